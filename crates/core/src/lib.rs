@@ -1,19 +1,34 @@
 //! The nouns of evenkeel, and every decision that needs no I/O: policies, plans and the guard.
 
 mod block;
+mod ceiling;
+mod exposure;
+mod filter;
+mod guard;
 mod hardware;
 pub mod human;
+mod level;
 mod node;
+mod plan;
+mod policy;
 mod snapshot;
+mod stored;
 mod survey;
 mod topology;
 
 pub use block::{Block, BlockKey, Move, PoolId, Replica, Stripe, with_checksums};
+pub use ceiling::{Ceilings, DEFAULT_CEILING};
+pub use exposure::Exposure;
+pub use filter::{NodeFilter, NodeFilters, NodeList};
+pub use guard::{Guard, Unreported, Veto};
 pub use hardware::{Fact, Hardware, Source};
 pub use node::{DEFAULT_RACK, Node, NodeId, NodeState, Storage, StorageType};
+pub use plan::{BlockSet, Cause, Group, Lane, Mismatch, NodePlan, Plan, PlanOptions, Reason, Share};
+pub use policy::{DEFAULT_SCAN_RATE, FeatureSettings, Policy, speed};
 pub use snapshot::{
     DEFAULT_BALANCE_LIMIT, DEFAULT_BLOCK_SIZE, DEFAULT_REPLICATION, MAX_NODES, Placement, Pool, Snapshot,
 };
+pub use stored::{Stored, StoredError};
 pub use survey::{BlockClass, Layout, Survey};
 pub use topology::{Spread, Topology};
 

@@ -18,6 +18,7 @@ struct Place {
 pub struct Topology {
     places: Vec<Place>,
     rack_names: Vec<String>,
+    spans_racks: bool,
 }
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl<'a> Numbering<'a> {
 impl Topology {
     pub fn of(snapshot: &Snapshot) -> Self {
         let (mut racks, mut groups, mut domains) = <(Numbering, Numbering, Numbering)>::default();
-        let places = snapshot
+        let places: Vec<Place> = snapshot
             .nodes
             .iter()
             .map(|node| {
@@ -55,7 +56,10 @@ impl Topology {
                 }
             })
             .collect();
-        Self { places, rack_names: racks.names.into_iter().map(str::to_owned).collect() }
+        let mut serving =
+            places.iter().filter(|place| place.state == NodeState::InService).map(|place| place.rack);
+        let spans_racks = serving.next().is_some_and(|first| serving.any(|rack| rack != first));
+        Self { places, rack_names: racks.names.into_iter().map(str::to_owned).collect(), spans_racks }
     }
 
     pub fn node_count(&self) -> usize {
@@ -64,6 +68,11 @@ impl Topology {
 
     pub fn rack_count(&self) -> usize {
         self.rack_names.len()
+    }
+
+    /// Whether the nodes in service lie in more than one rack.
+    pub fn spans_racks(&self) -> bool {
+        self.spans_racks
     }
 
     pub fn rack(&self, node: NodeId) -> u32 {
@@ -94,6 +103,14 @@ impl Topology {
     /// The replicas that can be relied on: those on nodes in service.
     pub fn protecting<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Replica> + Clone + 'a {
         block.replicas.iter().copied().filter(|replica| self.in_service(replica.node))
+    }
+
+    /// The replicas that protect the block now, or will again when their nodes are back.
+    pub fn lasting<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Replica> + Clone + 'a {
+        block.replicas.iter().copied().filter(|replica| {
+            let state = self.places[replica.node.index()].state;
+            matches!(state, NodeState::InService | NodeState::Stale | NodeState::Maintenance)
+        })
     }
 
     pub fn spread(&self, replicas: impl Iterator<Item = Replica>) -> Spread {
