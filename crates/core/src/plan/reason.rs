@@ -35,6 +35,7 @@ pub enum Cause {
     DiskFull,
     Unresponsive,
     NoBlocksListed,
+    NoMoveLeft,
 }
 
 impl Cause {
@@ -130,6 +131,12 @@ impl fmt::Display for Reason {
             Cause::DiskFull => write!(f, "left {bytes} short: it refuses blocks for lack of space"),
             Cause::Unresponsive => {
                 write!(f, "left {bytes} short: its moves keep failing; see its DataNode's log")
+            }
+            Cause::NoMoveLeft => {
+                write!(
+                    f,
+                    "left {bytes} short: no safe move is left between it and the nodes that are able to help"
+                )
             }
             Cause::NoBlocksListed => write!(
                 f,

@@ -1,0 +1,166 @@
+//! Balancing: plan, move, check the result against the NameNode, and go on if it falls short.
+
+mod board;
+mod choice;
+mod pass;
+mod queue;
+mod stock;
+
+use std::time::Duration;
+
+use evenkeel_core::{Cause, NodeId, Plan, PlanOptions, PoolId, Reason, Snapshot};
+
+use self::pass::Pass;
+use crate::engine::Engine;
+use crate::ledger::SETTLING;
+use crate::settle::Expected;
+use crate::{Cluster, ClusterError, Ending, ErrorKind, Observer, RunSettings, Tally};
+
+/// Each pass after the first aims this much further inside the bands, up to half way.
+const MARGIN_PER_PASS: f64 = 0.05;
+/// A cluster that drifts as fast as it is balanced would keep a run going for ever.
+const MOST_PASSES_WITHOUT_GAIN: u32 = 5;
+
+/// Makes the plan for a snapshot, aiming this part of the tolerance inside the bands.
+pub type Planner<'a> = dyn FnMut(&mut Snapshot, f64) -> Result<Plan, ClusterError> + 'a;
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub ending: Ending,
+    pub tally: Tally,
+    pub elapsed: Duration,
+    /// The plan that the run began with.
+    pub before: Plan,
+    /// The plan that the NameNode's last figures give, with the reason for each node left short.
+    pub after: Plan,
+}
+
+/// An error means that nothing was moved. A run that fails later says so in its report.
+pub fn balance(
+    cluster: &mut dyn Cluster,
+    options: &PlanOptions,
+    planner: &mut Planner,
+    settings: &RunSettings,
+    observer: &mut dyn Observer,
+) -> Result<Report, ClusterError> {
+    let (engine, pools) =
+        Engine::begin(cluster, observer, settings, |snapshot| match options.pool_ids(snapshot) {
+            pools if pools.is_empty() => {
+                let known: Vec<&str> = snapshot.pools.iter().map(|pool| pool.id.as_str()).collect();
+                Err(ClusterError::new(
+                    ErrorKind::NotFound,
+                    format!("no such block pool; choose from {}", known.join(", ")),
+                ))
+            }
+            pools => Ok(pools),
+        })?;
+    let mut run = Run { engine, pools, planner };
+    let (mut plan, mut snapshot) = run.plan(0.0)?;
+    let before = plan.clone();
+    let (mut passes, mut idle, mut without_gain, mut nearest) = (0, 0, 0, u64::MAX);
+    let mut unlisted = Vec::new();
+    run.engine.desk.observer.planned(&plan, &run.engine.desk.tally);
+    while !plan.is_empty() && run.engine.desk.stop.is_none() {
+        run.engine.refuse_upgrade();
+        let desk = &mut run.engine.desk;
+        desk.expected = Expected::starting_from(&desk.snapshot);
+        let (moves_before, margin) = (desk.tally.moves, margin(passes));
+        let mut pass = Pass::new(desk, &plan, snapshot.makeup, &run.pools, run.planner, margin);
+        run.engine.drive(&mut pass);
+        let had_to_wait = pass.met_unsettled();
+        unlisted = pass.unlisted();
+        passes += 1;
+
+        let moved = run.engine.desk.tally.moves > moves_before;
+        idle = if moved { 0 } else { idle + 1 };
+        // Blocks that were passed over while they settled are worth one more look.
+        let gives_up = settings.idle_passes.is_some_and(|most| idle >= most + u32::from(had_to_wait));
+        if !moved && !gives_up {
+            run.engine.pause(SETTLING);
+        }
+        run.engine.settle();
+        (plan, snapshot) = run.plan(self::margin(passes))?;
+        without_gain = if plan.distance() < nearest || !moved { 0 } else { without_gain + 1 };
+        nearest = nearest.min(plan.distance());
+        if gives_up || without_gain >= MOST_PASSES_WITHOUT_GAIN {
+            break;
+        }
+        if !plan.is_empty() && run.engine.desk.stop.is_none() {
+            run.engine.desk.observer.planned(&plan, &run.engine.desk.tally);
+        }
+    }
+    run.finish(before, plan, &unlisted)
+}
+
+fn margin(passes: u32) -> f64 {
+    (f64::from(passes) * MARGIN_PER_PASS).min(0.5)
+}
+
+struct Run<'a, 'p> {
+    engine: Engine<'a>,
+    pools: Vec<PoolId>,
+    planner: &'a mut Planner<'p>,
+}
+
+impl Run<'_, '_> {
+    /// Plans on the latest snapshot, with a fresh survey unless the run is stopping.
+    fn plan(&mut self, margin: f64) -> Result<(Plan, Snapshot), ClusterError> {
+        let mut snapshot = loop {
+            let desk = &mut self.engine.desk;
+            let mut snapshot = desk.snapshot.clone();
+            if matches!(desk.stop, Some(Ending::Interrupted | Ending::Failed(_))) {
+                break desk.projected();
+            }
+            match self.engine.survey(&mut snapshot, &self.pools) {
+                Ok(()) => break snapshot,
+                Err(error) if self.engine.desk.stop.is_some() => self.engine.fail(error),
+                Err(error) => {
+                    self.engine.troubled(error);
+                    self.engine.pause(Duration::from_secs(1));
+                }
+            }
+        };
+        let plan = (self.planner)(&mut snapshot, margin)?;
+        snapshot.survey = Default::default();
+        Ok((plan, snapshot))
+    }
+
+    fn finish(mut self, before: Plan, mut after: Plan, unlisted: &[NodeId]) -> Result<Report, ClusterError> {
+        let desk = &mut self.engine.desk;
+        let is_deferred =
+            after.nodes.iter().flat_map(|node| &node.reasons).any(|reason| reason.cause == Cause::Deferred);
+        let ending = match desk.stop.take() {
+            Some(Ending::Failed(error)) if desk.tally.moves == 0 => return Err(error),
+            Some(Ending::ByteLimit | Ending::TimeLimit) | None if after.distance() == 0 && !is_deferred => {
+                Ending::Done
+            }
+            Some(ending) => ending,
+            None if desk.settings.max_bytes == Some(0) => Ending::ByteLimit,
+            None => Ending::FellShort,
+        };
+        if ending == Ending::FellShort {
+            // The planner explains what the rules forbid. Only the run knows what the nodes refused.
+            for (at, node) in after.nodes.iter_mut().enumerate() {
+                let short: u64 = node.shares.iter().map(|share| share.excess() + share.deficit()).sum();
+                let id = NodeId::at(at);
+                let is_explained = node.reasons.iter().any(|reason| reason.cause.is_shortfall());
+                let reason = match (desk.traffic.retired(id), desk.pinned_bytes.get(&id)) {
+                    _ if short == 0 => continue,
+                    (Some(cause), _) => Reason { cause, bytes: short },
+                    (None, Some(&bytes)) => Reason { cause: Cause::Pinned, bytes },
+                    _ if is_explained => continue,
+                    _ if unlisted.contains(&id) => Reason { cause: Cause::NoBlocksListed, bytes: short },
+                    _ => Reason { cause: Cause::NoMoveLeft, bytes: short },
+                };
+                node.reasons.push(reason);
+            }
+        }
+        Ok(Report {
+            ending,
+            tally: std::mem::take(&mut desk.tally),
+            elapsed: desk.now() - desk.began,
+            before,
+            after,
+        })
+    }
+}

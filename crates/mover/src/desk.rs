@@ -1,0 +1,231 @@
+//! What every kind of work shares: the cluster, the guard, the ledger and the moves in flight.
+//! [`Desk::start`] is the only place that sends a move.
+
+use std::time::Duration;
+
+use evenkeel_core::{Block, BlockKey, Ceilings, Guard, Move, NodeId, Snapshot, Veto};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ledger::Ledger;
+use crate::settle::Expected;
+use crate::traffic::{Booking, Traffic};
+use crate::watch::Watch;
+use crate::{Cluster, Ending, Listing, Observer, Outcome, Refusal, Request, RunSettings, Tally};
+
+/// A move's deadline allows for this many times its likely duration.
+const DEADLINE_FACTOR: u32 = 8;
+const MOST_LISTINGS_AT_ONCE: u32 = 4;
+/// A listing holds the NameNode's read lock, so a slow one is a sign to ask less.
+const SLOW_LISTING: Duration = Duration::from_millis(200);
+const LONG_CALL_QUEUE: u64 = 50;
+
+pub(crate) struct Desk<'a> {
+    pub cluster: &'a mut dyn Cluster,
+    pub observer: &'a mut dyn Observer,
+    pub settings: &'a RunSettings,
+    /// The latest, without a survey.
+    pub snapshot: Snapshot,
+    pub guard: Guard,
+    pub ledger: Ledger,
+    pub traffic: Traffic,
+    pub watch: Watch,
+    pub expected: Expected,
+    pub tally: Tally,
+    /// Set once the run must start no more moves.
+    pub stop: Option<Ending>,
+    pub began: Duration,
+    pub bytes_in_flight: u64,
+    pub pinned: FxHashSet<(BlockKey, NodeId)>,
+    pub pinned_bytes: FxHashMap<NodeId, u64>,
+    rules: (Ceilings, bool),
+    in_flight: FxHashMap<BlockKey, (Move, Booking)>,
+    /// Nodes that refused a pinned replica although their settings did not show pinning.
+    pinning: FxHashSet<NodeId>,
+    next_move_at: Duration,
+    listings: u32,
+    next_listing_at: Duration,
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(
+        cluster: &'a mut dyn Cluster,
+        observer: &'a mut dyn Observer,
+        settings: &'a RunSettings,
+        snapshot: Snapshot,
+    ) -> Self {
+        let now = cluster.now();
+        let mut traffic = Traffic::default();
+        traffic.observed(&snapshot, now);
+        // Without ceilings no node has room, so nothing moves until the rules are set.
+        let rules = (Ceilings::default(), false);
+        Self {
+            guard: Guard::new(&snapshot, &rules.0, rules.1),
+            ledger: Ledger::new(now, snapshot.replication),
+            cluster,
+            observer,
+            settings,
+            snapshot,
+            traffic,
+            watch: Watch::default(),
+            expected: Expected::default(),
+            tally: Tally::default(),
+            stop: None,
+            began: now,
+            bytes_in_flight: 0,
+            pinned: FxHashSet::default(),
+            pinned_bytes: FxHashMap::default(),
+            rules,
+            in_flight: FxHashMap::default(),
+            pinning: FxHashSet::default(),
+            next_move_at: now,
+            listings: 0,
+            next_listing_at: now,
+        }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.cluster.now()
+    }
+
+    pub fn set_rules(&mut self, ceilings: Ceilings, move_only_copies: bool) {
+        self.rules = (ceilings, move_only_copies);
+        self.renew_guard();
+    }
+
+    /// Takes in a new snapshot, and says whether any node joined, left or changed.
+    pub fn observed(&mut self, snapshot: Snapshot, asked_at: Duration) -> bool {
+        let shape = |node: &evenkeel_core::Node| (node.state, node.failed_volumes, node.storage.len());
+        let changed = !self.snapshot.nodes.iter().map(shape).eq(snapshot.nodes.iter().map(shape));
+        self.snapshot = snapshot;
+        self.ledger.reported(asked_at);
+        self.traffic.observed(&self.snapshot, self.cluster.now());
+        self.renew_guard();
+        changed
+    }
+
+    fn renew_guard(&mut self) {
+        self.pinning.iter().for_each(|node| self.snapshot.nodes[node.index()].pins_replicas = true);
+        self.guard = Guard::new(&self.snapshot, &self.rules.0, self.rules.1);
+    }
+
+    pub fn moves_in_flight(&self) -> usize {
+        self.in_flight.len()
+    }
+
+    /// The latest snapshot, as the moves under way will leave it.
+    pub fn projected(&self) -> Snapshot {
+        let mut snapshot = self.snapshot.clone();
+        self.ledger.project(&mut snapshot, self.in_flight.values().map(|(order, _)| order), self.now());
+        snapshot
+    }
+
+    /// When `--max-rate` next allows a move.
+    pub fn next_move_at(&self) -> Duration {
+        self.next_move_at
+    }
+
+    pub fn may_start(&self) -> bool {
+        self.stop.is_none() && self.next_move_at <= self.now()
+    }
+
+    /// Starts the move if the guard approves and `--max-bytes` has room for it.
+    pub fn start(
+        &mut self,
+        block: &Block,
+        listed_at: Duration,
+        ends: [NodeId; 3],
+    ) -> Result<Option<Move>, Veto> {
+        let order = self.guard.approve(block, ends, &self.ledger.as_of(listed_at))?;
+        let (bytes, now) = (order.stored_bytes(), self.now());
+        if self
+            .settings
+            .max_bytes
+            .is_some_and(|most| self.tally.bytes_moved + self.bytes_in_flight + bytes > most)
+        {
+            self.stop.get_or_insert(Ending::ByteLimit);
+            return Ok(None);
+        }
+        if let Some(rate) = self.settings.max_rate {
+            // A little credit carries over, or the loop's own tick would slow the run.
+            let from = self.next_move_at.max(now.saturating_sub(Duration::from_millis(100)));
+            self.next_move_at = from + Duration::from_secs_f64(bytes as f64 / rate.max(1) as f64);
+        }
+        let timeout = self.settings.move_timeout + self.traffic.likely_duration(&order) * DEADLINE_FACTOR;
+        self.ledger.started(&order, block);
+        self.in_flight.insert(order.block, (order, self.traffic.started(&order, now)));
+        self.bytes_in_flight += bytes;
+        self.cluster.send(Request::Move { order, timeout });
+        Ok(Some(order))
+    }
+
+    pub fn ended(&mut self, key: BlockKey, outcome: &Outcome) -> Option<Move> {
+        let (order, booking) = self.in_flight.remove(&key)?;
+        let (bytes, now) = (order.stored_bytes(), self.now());
+        self.bytes_in_flight -= bytes;
+        self.ledger.ended(&order, outcome, now);
+        self.traffic.ended(&order, booking, outcome, now);
+        match outcome {
+            Outcome::Copied => {
+                let topology = self.guard.topology();
+                self.tally.moves += 1;
+                self.tally.bytes_moved += bytes;
+                if topology.rack(order.proxy) != topology.rack(order.target) {
+                    self.tally.bytes_across_racks += bytes;
+                }
+                self.expected.copied(&order, now);
+            }
+            Outcome::Unknown => {
+                self.tally.unanswered += 1;
+                let host = &self.snapshot.node(order.target).host;
+                self.observer.notice(&format!(
+                    "{host} never answered a move; that block is left alone until its state is known"
+                ));
+            }
+            Outcome::Refused(refusal, text) => self.refused(&order, *refusal, text),
+        }
+        Some(order)
+    }
+
+    fn refused(&mut self, order: &Move, refusal: Refusal, text: &str) {
+        let refusals = self.tally.refusals.entry(refusal).or_default();
+        refusals.count += 1;
+        refusals.example = format!("{}: {text}", self.snapshot.node(order.target).host);
+        if refusal == Refusal::Pinned {
+            if order.proxy == order.source && self.pinned.insert((order.block, order.source)) {
+                self.tally.pinned_bytes += order.stored_bytes();
+                *self.pinned_bytes.entry(order.source).or_default() += order.stored_bytes();
+            }
+            if !self.snapshot.node(order.proxy).pins_replicas {
+                self.pinning.insert(order.proxy);
+                self.renew_guard();
+            }
+        }
+    }
+
+    pub fn may_list(&self) -> bool {
+        self.listings < MOST_LISTINGS_AT_ONCE && self.next_listing_at <= self.now()
+    }
+
+    pub fn is_listing(&self) -> bool {
+        self.listings > 0
+    }
+
+    pub fn list(&mut self, listing: Listing) {
+        self.listings += 1;
+        self.tally.listings += 1;
+        self.cluster.send(Request::List(listing));
+    }
+
+    pub fn listing_answered(&mut self) {
+        self.listings = self.listings.saturating_sub(1);
+    }
+
+    /// Leaves a NameNode that is slow or has a queue nine tenths of the time to itself.
+    pub fn listing_took(&mut self, latency: Duration) {
+        if latency > SLOW_LISTING || self.watch.health.call_queue.is_some_and(|calls| calls > LONG_CALL_QUEUE)
+        {
+            let pause = (latency * 9).clamp(SLOW_LISTING, Duration::from_secs(30));
+            self.next_listing_at = self.next_listing_at.max(self.now() + pause);
+        }
+    }
+}
