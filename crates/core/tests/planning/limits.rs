@@ -46,6 +46,7 @@ fn evenly_spread_groups_stay_in_their_racks() {
 #[test]
 fn an_unknown_placement_class_balances_each_rack_by_itself() {
     let mut snapshot = racks(&[("/a", 70.0), ("/a", 30.0), ("/b", 20.0), ("/b", 0.0)]);
+    snapshot.replication = 1;
     snapshot.placement = Placement::Unknown { class: "com.example.Policy".into() };
     let plan = Plan::new(&snapshot, &PlanOptions::under(Policy::Utilization));
     assert_gb(targets(&plan), &[50.0, 50.0, 10.0, 10.0]);
