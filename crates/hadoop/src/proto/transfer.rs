@@ -1,0 +1,77 @@
+//! The data transfer protocol.
+
+use prost::Message;
+
+use super::{Datanode, PoolBlock};
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct Token {
+    #[prost(bytes, required, tag = "1")]
+    pub identifier: Vec<u8>,
+    #[prost(bytes, required, tag = "2")]
+    pub password: Vec<u8>,
+    #[prost(string, required, tag = "3")]
+    pub kind: String,
+    #[prost(string, required, tag = "4")]
+    pub service: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct OperationHeader {
+    #[prost(message, required, tag = "1")]
+    pub block: PoolBlock,
+    #[prost(message, required, tag = "2")]
+    pub token: Token,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct ReplaceBlock {
+    #[prost(message, required, tag = "1")]
+    pub header: OperationHeader,
+    #[prost(string, required, tag = "2")]
+    pub source_uuid: String,
+    #[prost(message, required, tag = "3")]
+    pub proxy: Datanode,
+    #[prost(int32, required, tag = "4")]
+    pub storage_type: i32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct OperationReply {
+    #[prost(int32, optional, tag = "1")]
+    pub status: Option<i32>,
+    #[prost(string, optional, tag = "5")]
+    pub message: Option<String>,
+}
+
+/// The keys are named from the DataNode's side.
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct CipherOption {
+    #[prost(int32, required, tag = "1")]
+    pub suite: i32,
+    #[prost(bytes, optional, tag = "2")]
+    pub in_key: Option<Vec<u8>>,
+    #[prost(bytes, optional, tag = "3")]
+    pub in_iv: Option<Vec<u8>>,
+    #[prost(bytes, optional, tag = "4")]
+    pub out_key: Option<Vec<u8>>,
+    #[prost(bytes, optional, tag = "5")]
+    pub out_iv: Option<Vec<u8>>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct SaslMessage {
+    #[prost(int32, required, tag = "1")]
+    pub status: i32,
+    #[prost(bytes, optional, tag = "2")]
+    pub payload: Option<Vec<u8>>,
+    #[prost(string, optional, tag = "3")]
+    pub message: Option<String>,
+    #[prost(message, repeated, tag = "4")]
+    pub ciphers: Vec<CipherOption>,
+}
