@@ -8,7 +8,7 @@ use std::time::Duration;
 pub struct QuantityError {
     text: String,
     /// Reads on from the text.
-    pub(crate) problem: String,
+    problem: String,
 }
 
 impl QuantityError {
@@ -34,7 +34,8 @@ pub fn parse_size(text: &str) -> Result<u64, QuantityError> {
 
 /// Bytes per second. Bytes are binary (`900 MB/s`, `100m`), and bits decimal (`10 Gbit/s`, `10Gbps`, `10 GbE`).
 pub fn parse_rate(text: &str) -> Result<u64, QuantityError> {
-    parse_bytes(text, rate_unit, "is not a rate; write one such as 900 MB/s or 10 Gbit/s")
+    let unit = |name: &str| rate_unit(name).map(|unit| unit.bytes_per_second);
+    parse_bytes(text, unit, "is not a rate; write one such as 900 MB/s or 10 Gbit/s")
 }
 
 /// `90s`, `1h 30m`, `2 days`. A number needs its unit, unless it is 0.
@@ -77,25 +78,36 @@ pub(crate) fn size_unit(unit: &str) -> Option<f64> {
     Some(1024_f64.powi(prefix_power(prefix.strip_suffix('i').filter(|p| !p.is_empty()).unwrap_or(prefix))?))
 }
 
-/// The bytes per second in one of this unit.
-pub(crate) fn rate_unit(unit: &str) -> Option<f64> {
+pub(crate) struct RateUnit {
+    pub bytes_per_second: f64,
+    pub counts_bits: bool,
+    /// False where only habit tells bits from bytes: `10G`, `mb/s`, `GBPS`.
+    pub is_explicit: bool,
+}
+
+pub(crate) fn rate_unit(unit: &str) -> Option<RateUnit> {
     let unit: String = unit.split_whitespace().collect();
     let lower = unit.to_ascii_lowercase();
     let per_second = ["/second", "/sec", "/s", "ps"].iter().find_map(|ending| lower.strip_suffix(ending));
     let amount = per_second.unwrap_or(&lower);
-    let bits = ["bits", "bit", "be", "ige"].iter().find_map(|name| amount.strip_suffix(name));
-    // Only the letter's case tells Gb from GB. In `mb/s` and `GBPS` it tells nothing, so they are refused.
-    let cased = unit.contains(char::is_uppercase) && unit.contains(char::is_lowercase);
-    let bits = match (bits, amount.strip_suffix('b')) {
-        (None, Some(prefix)) if prefix.len() == 1 => match unit[1..].starts_with('b') {
-            true if cased || lower.ends_with("bps") => Some(prefix),
-            false if cased || !lower.ends_with("bps") => None,
-            _ => return None,
-        },
-        (None, Some("")) if unit.starts_with('b') => Some(""),
-        _ => bits,
+    let bits = |prefix, is_explicit| {
+        Some(RateUnit {
+            bytes_per_second: 1000_f64.powi(prefix_power(prefix)?) / 8.0,
+            counts_bits: true,
+            is_explicit,
+        })
     };
-    bits.map_or_else(|| size_unit(amount), |prefix| Some(1000_f64.powi(prefix_power(prefix)?) / 8.0))
+    if let Some(prefix) = ["bits", "bit", "be", "ige"].iter().find_map(|name| amount.strip_suffix(name)) {
+        return bits(prefix, true);
+    }
+    // Only the letter's case tells Gb from GB.
+    let has_case = unit.contains(char::is_uppercase) && unit.contains(char::is_lowercase);
+    let is_explicit = amount.len() > 2 || (has_case && amount.ends_with('b'));
+    match amount.strip_suffix('b').filter(|prefix| prefix.len() <= 1) {
+        Some(prefix) if has_case && unit.contains('b') => bits(prefix, true),
+        Some(prefix) if !has_case && lower.ends_with("bps") => bits(prefix, false),
+        _ => Some(RateUnit { bytes_per_second: size_unit(amount)?, counts_bits: false, is_explicit }),
+    }
 }
 
 fn prefix_power(prefix: &str) -> Option<i32> {
@@ -111,8 +123,6 @@ pub(crate) enum DecimalMark {
     Point,
     /// Both are in doubt.
     Unknown,
-    /// `1,250` is a fraction, and `1.250` is in doubt.
-    Comma,
 }
 
 /// A number of zero or more.
@@ -139,9 +149,13 @@ impl Number {
         if let Some(at) =
             last_mark.filter(|_| leads_groups(whole) && fraction.len() == 3 && is_digits(fraction))
         {
-            let mark = if text[at..].starts_with('.') { DecimalMark::Point } else { DecimalMark::Comma };
-            if mark != decimal {
-                let as_fraction = format!("{whole}{}0", &text[at..]);
+            let mark = &text[at..=at];
+            if mark == "," || decimal == DecimalMark::Unknown {
+                let as_fraction = match fraction.trim_end_matches('0') {
+                    "" => whole.to_owned(),
+                    short if short.len() < 3 => format!("{whole}{mark}{short}"),
+                    _ => format!("{text}0"),
+                };
                 return Err(format!(
                     "could mean thousands or a fraction; write {whole}{fraction} or {as_fraction}"
                 ));
