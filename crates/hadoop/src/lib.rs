@@ -1,6 +1,7 @@
 //! Hadoop's configuration and protocols, and a live [`Cluster`](evenkeel_mover::Cluster).
 
 pub mod config;
+pub mod saved;
 
 mod backoff;
 mod datanode;
