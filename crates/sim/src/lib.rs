@@ -1,1 +1,13 @@
+//! A model of Hadoop on virtual time. One seed gives one result.
 
+pub mod bandwidth;
+pub mod clusters;
+mod hdfs;
+pub mod queue;
+
+pub use hdfs::{
+    BlockKind, Fault, Faults, Harm, HarmKind, ModelCluster, ModelOptions, Pins, Redundancy, Stats,
+};
+
+/// A generator whose stream is the same on every platform.
+type Random = rand_chacha::ChaCha8Rng;
