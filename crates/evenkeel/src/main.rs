@@ -1,1 +1,40 @@
-fn main() {}
+//! The `evenkeel` command.
+
+mod args;
+mod commands;
+mod exit;
+mod files;
+mod output;
+mod progress;
+mod render;
+mod session;
+mod settings;
+mod signals;
+mod source;
+
+use std::process::ExitCode;
+
+use args::{Command, Typed};
+use exit::Exit;
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let wants_json = words.iter().any(|word| word == "--json");
+    let typed = match Typed::parse(words) {
+        Ok(typed) => typed,
+        Err(mistake) => return mistake.report(wants_json).into(),
+    };
+    run(&typed).unwrap_or_else(|error| Exit::after(&error, wants_json)).into()
+}
+
+fn run(typed: &Typed) -> anyhow::Result<Exit> {
+    match &typed.command {
+        Command::Demo(args) => commands::demo::run(args),
+        Command::Status(args) => commands::status::run(args),
+        Command::Plan(args) => commands::plan::run(args, typed),
+        Command::Apply(args) => commands::apply::run(args),
+        Command::Balance(args) => commands::balance::run(args),
+        Command::Check(args) => commands::check::run(args),
+        Command::Balancer(args) => Ok(commands::balancer::run(args)),
+    }
+}

@@ -1,0 +1,119 @@
+//! What was typed, checked without reading any file or asking any cluster.
+
+mod groups;
+mod stock;
+mod typed;
+pub mod values;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+pub use groups::{ClusterArgs, FilterArgs, HadoopArgs, LimitArgs, OutputArgs, PolicyArgs};
+pub use stock::{StockArgs, StockPolicy};
+pub use typed::Typed;
+
+/// Puts a Hadoop cluster's data where its machines can use it.
+#[derive(Parser)]
+#[command(name = "evenkeel", version, max_term_width = 100, args_override_self = true)]
+#[command(after_help = "Exit codes: 0 done, or stopped by a limit that you set; 1 failed; 2 wrong usage; \
+                        3 fell short. `balancer` keeps Hadoop's.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Balance nine unequal nodes in the model, and compare the policies
+    Demo(DemoArgs),
+    /// Show each node's hardware, use and target
+    Status(StatusArgs),
+    /// Show what balancing would move, and move nothing
+    Plan(PlanArgs),
+    /// Carry out a saved plan, unless the cluster has drifted
+    Apply(ApplyArgs),
+    /// Plan and move, in one go
+    Balance(BalanceArgs),
+    /// List the files that one lost node or rack would take with it
+    Check(CheckArgs),
+    /// Stand in for `hdfs balancer`, with its flags, output and exit codes
+    Balancer(StockArgs),
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub hadoop: HadoopArgs,
+}
+
+#[derive(Args)]
+pub struct StatusArgs {
+    /// Write the snapshot to this file, for a later --cluster
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// Write the plan to this file, for `evenkeel apply`
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub balance: BalanceArgs,
+}
+
+#[derive(Args)]
+pub struct ApplyArgs {
+    /// A file from `evenkeel plan --save`
+    #[arg(value_name = "FILE")]
+    pub plan: PathBuf,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+#[derive(Args)]
+pub struct BalanceArgs {
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// Check only under this path; may be repeated
+    #[arg(long, value_name = "PATH", default_value = "/", value_parser = values::hdfs_path)]
+    pub path: Vec<String>,
+    /// Move replicas so that the files survive
+    #[arg(long)]
+    pub repair: bool,
+    /// No repair takes a node past this percent of its capacity [default: 85]
+    #[arg(long, value_name = "PERCENT", value_parser = values::ceiling)]
+    pub ceiling: Option<f64>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub filters: FilterArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}

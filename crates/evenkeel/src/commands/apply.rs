@@ -1,0 +1,39 @@
+//! `evenkeel apply`.
+
+use anyhow::{Context, Result};
+use evenkeel_core::{Plan, Snapshot, Stored};
+use evenkeel_mover::{ClusterError, ErrorKind};
+
+use crate::args::ApplyArgs;
+use crate::exit::Exit;
+use crate::files::{self, MAX_INPUT_BYTES};
+use crate::progress::Meter;
+use crate::session::{Inputs, Session};
+use crate::signals;
+
+pub fn run(args: &ApplyArgs) -> Result<Exit> {
+    let text = files::read_text(&args.plan, MAX_INPUT_BYTES)?;
+    let mut plan = Plan::from_json(&text).with_context(|| args.plan.display().to_string())?;
+    drop(text);
+    let mut inputs = Inputs::read(&args.cluster)?;
+    let settings = &mut inputs.settings;
+    settings.take_limits(&args.limits);
+    plan.options.max_bytes = plan.options.max_bytes.into_iter().chain(settings.run.max_bytes).min();
+    settings.plan = plan.options.clone();
+    settings.limit_bytes(plan.options.max_bytes);
+
+    let mut session = Session::open_unchecked(&inputs)?;
+    plan.check_fits(&session.snapshot)?;
+    signals::catch()?;
+    // Waiting for the lock can take a minute, in which a live cluster may change.
+    let mut is_checked = inputs.is_modelled();
+    let remainder = |snapshot: &Snapshot, margin| {
+        if !std::mem::replace(&mut is_checked, true) {
+            plan.check_fits(snapshot)
+                .map_err(|drift| ClusterError::new(ErrorKind::Other, drift.to_string()))?;
+        }
+        Ok(plan.remainder(snapshot, margin))
+    };
+    let report = session.balance_by(remainder, &mut Meter::new(inputs.is_modelled()))?;
+    super::balance::conclude(&report, &session.snapshot, inputs.is_modelled(), &args.output)
+}

@@ -1,0 +1,23 @@
+//! Results as text for people, without colour and within 100 columns, and as JSON for programs.
+
+mod bar;
+pub mod check;
+pub mod demo;
+mod hardware;
+mod page;
+pub mod plan;
+pub mod run;
+pub mod status;
+pub mod stock;
+mod table;
+mod usage;
+mod view;
+mod words;
+
+pub use page::Page;
+pub use view::View;
+pub use words::{printable, shell_word, some_of};
+
+pub const MODELLED: &str =
+    "This ran in the model of a saved cluster: nothing real moved, and times are modelled.";
+const WIDTH: usize = 100;

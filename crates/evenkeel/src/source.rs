@@ -1,0 +1,131 @@
+//! Finding out what `--cluster` names, and opening it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use evenkeel_core::table::NodeTable;
+use evenkeel_core::{Snapshot, Stored};
+use evenkeel_hadoop::config::Configuration;
+use evenkeel_hadoop::{LiveCluster, LiveOptions, saved};
+use evenkeel_mover::Cluster;
+use evenkeel_sim::ModelCluster;
+
+use crate::args::{ClusterArgs, HadoopArgs};
+use crate::exit::usage;
+use crate::files::{self, MAX_INPUT_BYTES};
+use crate::settings::Settings;
+
+/// Fixed, so that the same input always gives the same modelled run.
+pub const MODEL_SEED: u64 = 1;
+
+pub struct Source {
+    pub hadoop: Configuration,
+    /// `None` for a live cluster.
+    pub saved: Option<Snapshot>,
+}
+
+impl Source {
+    /// Reads files, and contacts nothing.
+    pub fn find(args: &ClusterArgs) -> Result<Self> {
+        let (hadoop, saved) = match &args.cluster {
+            Some(address) if address.to_string_lossy().contains("://") => {
+                let mut hadoop = usual_configuration()?.unwrap_or_default();
+                hadoop.use_only(&address.to_string_lossy());
+                (hadoop, None)
+            }
+            Some(folder) if folder.is_dir() => (Configuration::load_dir(folder)?, None),
+            Some(file) => (Configuration::empty(), Some(read_saved(file)?)),
+            None => (default_configuration(&args.hadoop)?, None),
+        };
+        Self::new(hadoop, saved, &args.hadoop)
+    }
+
+    pub fn new(mut hadoop: Configuration, mut saved: Option<Snapshot>, args: &HadoopArgs) -> Result<Self> {
+        if let Some(uri) = &args.fs {
+            hadoop.set_default_fs(uri);
+        }
+        args.conf.iter().try_for_each(|file| hadoop.add_file(file))?;
+        args.define.iter().for_each(|(key, value)| hadoop.set(key, value));
+        if let Some(snapshot) = &mut saved {
+            suppose(&hadoop, snapshot)?;
+        }
+        Ok(Self { hadoop, saved })
+    }
+
+    /// The live cluster, or the model of a saved one.
+    pub fn open(&self, settings: &Settings) -> Result<Box<dyn Cluster>> {
+        if let Some(snapshot) = &self.saved {
+            return Ok(Box::new(ModelCluster::new(snapshot, MODEL_SEED)));
+        }
+        let login = LiveOptions { principal: settings.principal.clone(), keytab: settings.keytab.clone() };
+        Ok(Box::new(LiveCluster::open(self.hadoop.clone(), login)?))
+    }
+}
+
+pub fn path_in_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn usual_configuration() -> Result<Option<Configuration>> {
+    if let Some(folder) = path_in_variable("HADOOP_CONF_DIR") {
+        return Configuration::load_dir(folder).context("HADOOP_CONF_DIR").map(Some);
+    }
+    let folder = path_in_variable("HADOOP_HOME").map(|home| home.join("etc/hadoop"));
+    folder.filter(|folder| folder.is_dir()).map(Configuration::load_dir).transpose().context("HADOOP_HOME")
+}
+
+fn default_configuration(args: &HadoopArgs) -> Result<Configuration> {
+    let may_name_one = args.fs.is_some() || !args.conf.is_empty() || !args.define.is_empty();
+    usual_configuration()?.or(may_name_one.then(Configuration::empty)).ok_or_else(|| {
+        usage(
+            "no cluster is named; set HADOOP_CONF_DIR, or give --cluster an hdfs:// address, \
+             a configuration folder or a saved file",
+        )
+    })
+}
+
+fn read_saved(path: &Path) -> Result<Snapshot> {
+    ensure!(
+        path.try_exists().unwrap_or(true),
+        "{} does not exist; give --cluster a file, a configuration folder or an address such as hdfs://host:8020",
+        path.display()
+    );
+    let text = files::read_text(path, MAX_INPUT_BYTES)?;
+    parse_saved(text.trim_start_matches('\u{feff}')).with_context(|| path.display().to_string())
+}
+
+fn parse_saved(text: &str) -> Result<Snapshot> {
+    let start = text.trim_start();
+    ensure!(
+        !start.starts_with("<?xml"),
+        "this is XML; give --cluster the folder that holds it, or use -conf"
+    );
+    let is_json = start.starts_with('{');
+    Ok(if saved::looks_like_jmx(text) && !(is_json && text.contains(Snapshot::FORMAT)) {
+        saved::parse_jmx(text)?
+    } else if is_json {
+        Snapshot::from_json(text)?
+    } else if saved::looks_like_report(text) {
+        saved::parse_report(text)?
+    } else {
+        let table = NodeTable::parse(text)?;
+        Snapshot { notes: table.notes().to_vec(), ..table.to_snapshot()? }
+    })
+}
+
+/// Lets `-D` and `-conf` say what a report or a table cannot.
+fn suppose(hadoop: &Configuration, snapshot: &mut Snapshot) -> Result<()> {
+    let given = |key: &str, least: u64, most: u64| match hadoop.get_size(key)?.filter(|_| hadoop.is_set(key))
+    {
+        Some(value) if !(least..=most).contains(&value) => {
+            Err(hadoop.invalid(key, format!("is out of range; give {least} to {most}")))
+        }
+        value => Ok(value),
+    };
+    snapshot.replication = given("dfs.replication", 1, 512)?.map_or(snapshot.replication, |it| it as u16);
+    snapshot.block_size = given("dfs.blocksize", 1 << 20, 1 << 40)?.unwrap_or(snapshot.block_size);
+    if let Some(limit) = given("dfs.datanode.balance.bandwidthPerSec", 1, 1 << 40)? {
+        snapshot.nodes.iter_mut().for_each(|node| node.balance_limit = Some(limit));
+    }
+    Ok(())
+}

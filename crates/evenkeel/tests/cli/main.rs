@@ -1,0 +1,12 @@
+//! Runs the real binary on saved input, in a scratch folder.
+
+mod bad_input;
+mod balance;
+mod balancer;
+mod check;
+mod demo;
+mod plan;
+mod scratch;
+mod settings;
+mod status;
+mod stored;
