@@ -226,7 +226,7 @@ impl Judge {
                 HarmKind::FewerRacks,
                 replicated && by(after, |site| site.rack).len() < by(was, |site| site.rack).len(),
             ),
-            (HarmKind::FewerUpgradeDomains, by(after, |site| site.domain).len() < domains_needed),
+            (HarmKind::FewerUpgradeDomains, by(&lasting, |site| site.domain).len() < domains_needed),
             (
                 HarmKind::TwoInNodeGroup,
                 most(&lasting, |site| site.group) > most(was, |site| site.group).max(1),

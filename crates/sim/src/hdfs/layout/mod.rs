@@ -113,15 +113,18 @@ impl Layout<'_> {
             let mut kind = kinds[turn];
             let (most, total) = (left.seats.weight(fullest), left.seats.total());
             let small = self.small_remainder(left, fullest);
-            if kind.stripe.is_none() && most.saturating_sub(small) as f64 * mean_copies > total as f64 {
-                // This node cannot be in enough blocks. Two replicas of many beat one of a few.
-                kind.copies = kind.copies.min((total / most).max(2) as usize);
-            }
             let across = disk.as_deref_mut().filter(|disk| {
                 disk.seats.total() > 0
                     && kind.stripe.is_none()
                     && self.random.random::<f64>() < self.options.across_storage_types
             });
+            if across.is_none()
+                && kind.stripe.is_none()
+                && most.saturating_sub(small) as f64 * mean_copies > total as f64
+            {
+                // This node cannot be in enough blocks. Two replicas of many beat one of a few.
+                kind.copies = kind.copies.min((total / most).max(2) as usize);
+            }
             self.add_cohort(pool, storage, kind, left, across);
             placed[turn] += (total - left.seats.total()) as f64;
         }

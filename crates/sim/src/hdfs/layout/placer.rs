@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use evenkeel_core::{NodeId, Placement, Snapshot};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::urn::Urn;
@@ -21,7 +22,8 @@ pub struct Seat {
     pub node: NodeId,
     rack: usize,
     group: Range<usize>,
-    domain: u32,
+    /// Numbered by its first seat.
+    domain: usize,
 }
 
 /// The nodes in an order that makes each rack and node group a range.
@@ -36,6 +38,10 @@ impl Floor {
         let mut nodes: Vec<NodeId> = snapshot.nodes_by_id().map(|(id, _)| id).collect();
         nodes.sort_by_key(|&node| sites.of(node));
         let (mut seats, mut racks) = (Vec::new(), Vec::new());
+        let mut domains: FxHashMap<u32, usize> = FxHashMap::default();
+        for (seat, &node) in nodes.iter().enumerate() {
+            domains.entry(sites.of(node).domain).or_insert(seat);
+        }
         for rack in nodes.chunk_by(|&a, &b| sites.of(a).rack == sites.of(b).rack) {
             let start = seats.len();
             for members in rack.chunk_by(|&a, &b| sites.of(a).group == sites.of(b).group) {
@@ -44,7 +50,7 @@ impl Floor {
                     node,
                     rack: racks.len(),
                     group: group.clone(),
-                    domain: sites.of(node).domain,
+                    domain: domains[&sites.of(node).domain],
                 }));
             }
             racks.push(start..seats.len());
@@ -61,18 +67,29 @@ impl Floor {
 pub struct Unexplained {
     pub seats: Urn,
     racks: Urn,
+    domains: Urn,
     pub at_first: Vec<u64>,
 }
 
 impl Unexplained {
     pub fn new(floor: &Floor, bytes: Vec<u64>) -> Self {
         let racks = floor.racks.iter().map(|rack| bytes[rack.clone()].iter().sum()).collect();
-        Self { seats: Urn::new(bytes.clone()), racks: Urn::new(racks), at_first: bytes }
+        let mut domains = vec![0; bytes.len()];
+        for (seat, bytes) in floor.seats.iter().zip(&bytes) {
+            domains[seat.domain] += bytes;
+        }
+        Self {
+            domains: Urn::new(domains),
+            seats: Urn::new(bytes.clone()),
+            racks: Urn::new(racks),
+            at_first: bytes,
+        }
     }
 
     pub fn take(&mut self, floor: &Floor, seat: usize, bytes: u64) {
         self.seats.take(seat, bytes);
         self.racks.take(floor.seats[seat].rack, bytes);
+        self.domains.take(floor.seats[seat].domain, bytes);
     }
 
     pub fn give_up(&mut self, floor: &Floor, seat: usize) {
@@ -94,6 +111,7 @@ pub struct Placer<'a> {
     random: &'a mut Random,
     tight_seats: SmallVec<[usize; 4]>,
     tight_rack: Option<usize>,
+    tight_domains: SmallVec<[usize; 4]>,
     /// Whether the block has kept every rule so far.
     sound: bool,
 }
@@ -116,8 +134,19 @@ impl Floor {
             }
             Spread::Even(_) => None,
         };
-        let mut placer =
-            Placer { floor: self, urn: &left.seats, random, tight_seats, tight_rack, sound: true };
+        let tight_domains = match self.domains_wanted {
+            0 => SmallVec::new(),
+            _ => left.domains.above(TIGHT / copies as f64),
+        };
+        let mut placer = Placer {
+            floor: self,
+            urn: &left.seats,
+            random,
+            tight_seats,
+            tight_rack,
+            tight_domains,
+            sound: true,
+        };
         while chosen.len() < copies {
             let next = match spread {
                 Spread::Racks(racks) => placer.next_replica(chosen, racks),
@@ -196,13 +225,20 @@ impl Placer<'_> {
 
     fn draw(&mut self, chosen: &[usize], mut closed: Ranges) -> Option<usize> {
         closed.extend(self.groups(chosen));
+        let domain = |seat: usize| self.floor.seats[seat].domain;
+        let mut wanted = self.tight_domains.clone();
+        wanted.retain(|tight| chosen.iter().all(|&seat| domain(seat) != *tight));
+        let mut second_best = None;
         for _ in 0..DOMAIN_TRIES {
-            let seat = self.urn.draw(&mut closed, self.random)?;
+            let Some(seat) = self.urn.draw(&mut closed, self.random) else { break };
             if self.domain_fits(chosen, seat) {
-                return Some(seat);
+                if wanted.is_empty() || wanted.contains(&domain(seat)) {
+                    return Some(seat);
+                }
+                second_best.get_or_insert(seat);
             }
             closed.push(seat..seat + 1);
         }
-        None
+        second_best
     }
 }
