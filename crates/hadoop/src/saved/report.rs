@@ -1,5 +1,7 @@
 //! The output of `hdfs dfsadmin -report`, from Hadoop 1 to 3.
 
+use std::borrow::Cow;
+
 use evenkeel_core::{Node, NodeState, Snapshot, human};
 use rustc_hash::FxHashSet;
 
@@ -11,7 +13,7 @@ pub(super) const SAVE_AGAIN: &str = "save one whole report, with `hdfs dfsadmin 
 /// Whether the text is a report or a part of one. It may still be refused.
 pub fn looks_like_report(text: &str) -> bool {
     let starts_with_digit = |value: &str| value.starts_with(|c: char| c.is_ascii_digit());
-    fields(text.trim_start_matches('\u{feff}')).any(|field| {
+    fields(&plain(text.trim_start_matches('\u{feff}'))).any(|field| {
         field.is("Decommission Status")
             || (field.is(CAPACITY) && starts_with_digit(field.value))
             || heading(&field).is_some()
@@ -20,9 +22,24 @@ pub fn looks_like_report(text: &str) -> bool {
 
 /// Refuses a report that shows itself to be cut, and notes one that cannot show that it is whole.
 pub fn parse_report(text: &str) -> Result<Snapshot, SavedError> {
+    let text = plain(within_limit(text)?);
     let mut reader = Reader::default();
-    fields(within_limit(text)?).try_for_each(|field| reader.read(field))?;
+    fields(&text).try_for_each(|field| reader.read(field))?;
     reader.finish()
+}
+
+/// Without a terminal's colour codes and a web page's non-breaking spaces.
+fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains('\u{1b}') && !text.contains('\u{a0}') {
+        return text.into();
+    }
+    let mut parts = text.split("\u{1b}[");
+    let first = parts.next();
+    let uncoloured = parts.map(|part| {
+        let after_code = part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        after_code.strip_prefix(['m', 'K']).unwrap_or(part)
+    });
+    first.into_iter().chain(uncoloured).collect::<String>().replace('\u{a0}', " ").into()
 }
 
 /// Prompts, warnings and rules pass as fields that nothing asks for, or not at all.
