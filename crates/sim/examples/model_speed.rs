@@ -8,7 +8,7 @@ use evenkeel_sim::ModelCluster;
 
 const NODES: u32 = 10_000;
 const MOVES_PER_NODE: u64 = 4;
-const MOVES: u64 = 300_000;
+const MOVES: u64 = 100_000;
 
 fn list(node: NodeId, blocks: u64) -> Request {
     let (bytes, hot_window) = (blocks << 27, Duration::ZERO);
@@ -26,7 +26,7 @@ fn main() {
 
     model.lock(&[PoolId(0)]).expect("no other balancer runs");
     (0..NODES).for_each(|node| model.send(list(NodeId(node), MOVES_PER_NODE)));
-    let (started, mut turn) = (Instant::now(), 0);
+    let (started, mut turn, mut next_source) = (Instant::now(), 0, 0);
     while model.stats().moves < MOVES {
         match model.next_event(Duration::MAX) {
             Some(Event::Listed(Listing { node: source, .. }, Ok(blocks))) => {
@@ -45,7 +45,10 @@ fn main() {
                     model.send(Request::Move { order, timeout: Duration::from_secs(300) });
                 }
             }
-            Some(_) => model.send(list(NodeId(turn % NODES), 1)),
+            Some(_) => {
+                next_source = (next_source + 1) % NODES;
+                model.send(list(NodeId(next_source), 1));
+            }
             None => break,
         }
     }

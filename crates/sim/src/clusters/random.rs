@@ -70,9 +70,12 @@ impl Dice {
             let has_domain = matches!(placement, Placement::UpgradeDomains { .. }) && self.chance(0.9);
             let mut node = Node::with_disk(&format!("dn{}", index + 1), &rack, 0, 0);
             node.upgrade_domain = has_domain.then(|| format!("domain{}", self.0.random_range(1..=5)));
-            node.storage = (style.types.iter())
-                .filter_map(|&kind| (kind == Disk || self.chance(0.7)).then(|| self.storage(kind, &style)))
-                .collect();
+            node.storage.clear();
+            for &kind in style.types {
+                if kind == Disk || self.chance(0.7) {
+                    node.storage.push(self.storage(kind, &style));
+                }
+            }
             if self.chance(absent) {
                 use NodeState::{Dead, Decommissioned, Decommissioning, Maintenance, Stale};
                 node.state = self.pick(&[Stale, Decommissioning, Decommissioned, Maintenance, Dead]);
