@@ -1,0 +1,186 @@
+//! Runs each tool on each shape, from the same state.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use evenkeel_lab::{Background, DEFAULT_VERSION, GIB, Lab, MIB, Protection, Security, Spec, harm};
+use serde::Serialize;
+
+use crate::bound::Bound;
+use crate::measure::{Measured, measure};
+use crate::shapes::{SCALE, Shape};
+use crate::table;
+
+#[derive(Args)]
+pub struct Options {
+    /// The clusters to balance
+    #[arg(default_value = "paper")]
+    shapes: Vec<Shape>,
+    /// The tools to run, separated by commas
+    #[arg(long, value_delimiter = ',', default_value = "default,tuned,evenkeel")]
+    tools: Vec<Tool>,
+    /// The program to measure, from `cargo build --release`
+    #[arg(long, value_name = "PATH", default_value = "target/release/evenkeel")]
+    evenkeel: PathBuf,
+    /// Use Kerberos, with privacy and AES on every connection
+    #[arg(long)]
+    secure: bool,
+    /// Print JSON on standard output, and the tables on standard error
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Tool {
+    /// Hadoop's balancer as it comes
+    Default,
+    /// Hadoop's balancer with 100 GiB a round, 20,000 threads and -sortTopNodes
+    Tuned,
+    /// evenkeel with --policy utilization
+    Evenkeel,
+}
+
+#[derive(Serialize)]
+pub struct ShapeResult {
+    pub shape: Shape,
+    pub secure: bool,
+    pub bound_seconds: f64,
+    pub least_bytes: u64,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize)]
+pub struct Run {
+    pub tool: Tool,
+    #[serde(flatten)]
+    pub measured: Measured,
+    pub estimated_seconds: Option<f64>,
+    pub time_over_bound: Option<f64>,
+    pub time_over_evenkeel: Option<f64>,
+    pub bytes_over_least: f64,
+    /// The plan's estimate over the seconds to exit.
+    pub estimate_over_time: Option<f64>,
+    pub harm: Vec<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    ensure!(
+        !options.tools.contains(&Tool::Evenkeel) || options.evenkeel.is_file(),
+        "there is no program at {}; run `cargo build --release`, or pass --evenkeel",
+        options.evenkeel.display()
+    );
+    let mut results = Vec::new();
+    for &shape in &options.shapes {
+        let result = run_shape(shape, options)?;
+        let table = table::render(&result);
+        if options.json {
+            eprintln!("{table}")
+        } else {
+            println!("{table}")
+        }
+        results.push(result);
+    }
+    if options.json {
+        println!(
+            "{}",
+            serde_json::to_string_pretty(&serde_json::json!({ "scale": SCALE, "shapes": results }))?
+        );
+    }
+    let harmed =
+        results.iter().flat_map(|result| &result.runs).find_map(|run| Some((run.tool, run.harm.first()?)));
+    match harmed {
+        Some((tool, finding)) => anyhow::bail!("{} harmed the data: {finding}", table::name(&tool)),
+        None => Ok(()),
+    }
+}
+
+fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
+    let mut nodes = shape.nodes();
+    eprintln!("{}: starting and filling {} nodes", table::name(&shape), nodes.len());
+    // Packets do not scale, so the usual time-out would fire where it would not in life.
+    let spec =
+        Spec::new().version(DEFAULT_VERSION).default_timings().set("dfs.client.socket-timeout", 280_000);
+    let spec = if options.secure { spec.secure(Security::new(Protection::Privacy)) } else { spec };
+    let lab = spec.nodes(nodes.clone()).start()?;
+    for node in &mut nodes {
+        node.used = lab.node_report(&node.name)?.used;
+    }
+    let bound = Bound::of(&nodes);
+    let before = lab.census()?;
+    lab.watch_transfers()?;
+    let saved = lab.save()?;
+
+    let mut runs = Vec::new();
+    for &tool in &options.tools {
+        if !runs.is_empty() {
+            lab.restore(&saved)?;
+        }
+        eprintln!(
+            "{}: running {}; the bound is {:.0} s",
+            table::name(&shape),
+            table::name(&tool),
+            bound.seconds
+        );
+        let (measured, estimated_seconds) = run_tool(&lab, &bound, tool, &options.evenkeel)?;
+        lab.settle()?;
+        runs.push(Run {
+            tool,
+            estimated_seconds,
+            time_over_bound: measured.seconds_to_band.map(|seconds| seconds / bound.seconds),
+            time_over_evenkeel: None,
+            bytes_over_least: measured.bytes_moved as f64 / bound.least_bytes,
+            estimate_over_time: estimated_seconds.map(|estimate| estimate / measured.seconds_to_exit),
+            harm: harm(&before, &lab.census()?),
+            measured,
+        });
+    }
+    let ours =
+        runs.iter().find(|run| run.tool == Tool::Evenkeel).and_then(|run| run.measured.seconds_to_band);
+    for run in &mut runs {
+        run.time_over_evenkeel = run.measured.seconds_to_band.zip(ours).map(|(theirs, ours)| theirs / ours);
+    }
+    let (bound_seconds, least_bytes) = (bound.seconds, bound.least_bytes as u64);
+    Ok(ShapeResult { shape, secure: options.secure, bound_seconds, least_bytes, runs })
+}
+
+/// What the run cost, and the seconds that the tool foretold.
+fn run_tool(lab: &Lab, bound: &Bound, tool: Tool, program: &Path) -> Result<(Measured, Option<f64>)> {
+    let env = lab.client_env()?;
+    let evenkeel = |verb| {
+        let mut command = Command::new(program);
+        command.args([verb, "--cluster"]).arg(lab.conf_dir()).args(["--policy", "utilization", "--json"]);
+        lab.spawn(command.envs(env.clone()))
+    };
+    let mut estimate = None;
+    if tool == Tool::Evenkeel {
+        let plan = evenkeel("plan")?.wait()?;
+        let json: serde_json::Value = serde_json::from_str(&plan.text)
+            .with_context(|| format!("`evenkeel plan` printed no plan: {}", plan.errors.trim()))?;
+        estimate = json["estimated_seconds"].as_f64();
+    }
+    let (measured, output) = measure(lab, bound, || match tool {
+        Tool::Default => hadoop_balancer(lab, 10 * GIB, &[]),
+        Tool::Tuned => {
+            hadoop_balancer(lab, 100 * GIB, &["-Ddfs.balancer.moverThreads=20000", "-sortTopNodes"])
+        }
+        Tool::Evenkeel => evenkeel("balance"),
+    })?;
+    if output.code != 0 {
+        eprintln!("It exited with {}: {}", output.code, output.errors.lines().last().unwrap_or_default());
+    }
+    Ok((measured, estimate))
+}
+
+/// Hadoop's balancer, with its byte settings scaled like the cluster.
+fn hadoop_balancer(lab: &Lab, bytes_a_round: u64, more: &[&str]) -> Result<Background> {
+    let scaled = [
+        ("max-size-to-move", bytes_a_round),
+        ("getBlocks.size", 2 * GIB),
+        ("getBlocks.min-block-size", 10 * MIB),
+    ]
+    .map(|(key, bytes)| format!("-Ddfs.balancer.{key}={}", bytes / SCALE));
+    lab.spawn_balancer(&scaled.iter().map(String::as_str).chain(more.iter().copied()).collect::<Vec<_>>())
+}

@@ -1,0 +1,36 @@
+//! A real cluster to try evenkeel on, and the benchmark against Hadoop's balancer.
+
+mod bench;
+mod bound;
+mod measure;
+mod shapes;
+mod table;
+mod up;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Real Hadoop daemons on this machine. Needs a JDK (17 or later) and Maven.
+#[derive(Parser)]
+#[command(name = "evenkeel-lab")]
+enum Cli {
+    /// Start a lopsided cluster to try evenkeel on, until Ctrl-C
+    Up,
+    /// Run Hadoop's balancer and evenkeel from the same state, and compare them
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse() {
+        Cli::Up => up::run(),
+        Cli::Bench(options) => bench::run(&options),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The benchmark's clusters. Sizes are written at full scale, and divided when the nodes are made.
+
+use clap::ValueEnum;
+use evenkeel_lab::{GIB, MIB, Node};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
+
+/// Every byte figure is divided by this and time is left alone, so sleeps weigh what they do in production.
+pub const SCALE: u64 = 128;
+
+/// Capacity and used GiB of the nine nodes in Yang et al., "A Load Balancing Method Based on Node Features
+/// in a Heterogeneous Hadoop Cluster".
+pub const PAPER: [(f64, f64); 9] = [
+    (80.0, 23.3),
+    (60.0, 11.6),
+    (40.0, 37.8),
+    (40.0, 22.4),
+    (70.0, 56.7),
+    (60.0, 13.7),
+    (30.0, 12.3),
+    (40.0, 15.9),
+    (50.0, 44.2),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    /// The paper's nine nodes, in one rack
+    Paper,
+    /// Three empty nodes join twelve
+    FewJoin,
+    /// The same with larger nodes, at 1 GiB/s
+    FastJoin,
+    /// Nine empty nodes join nine
+    Double,
+    /// Two full nodes among eighteen
+    FewFull,
+    /// Four empty nodes join twelve, of which six are slow
+    Mixed,
+    /// Thirty nodes of three sizes, unevenly filled
+    Drift,
+    /// Four small nodes, to check the benchmark itself
+    Tiny,
+}
+
+/// Count, capacity in GiB, used GiB, and limit in MiB/s.
+type Group = (usize, f64, f64, u64);
+
+impl Shape {
+    fn groups(self) -> Vec<Group> {
+        match self {
+            Self::Paper => PAPER.iter().map(|&(capacity, used)| (1, capacity, used, 100)).collect(),
+            Self::FewJoin => vec![(12, 60.0, 42.0, 100), (3, 60.0, 0.0, 100)],
+            Self::FastJoin => vec![(12, 100.0, 70.0, 1024), (3, 100.0, 0.0, 1024)],
+            Self::Double => vec![(9, 120.0, 90.0, 100), (9, 120.0, 0.0, 100)],
+            Self::FewFull => vec![(2, 150.0, 135.0, 100), (16, 150.0, 36.0, 100)],
+            Self::Mixed => vec![(6, 80.0, 60.0, 25), (6, 80.0, 60.0, 100), (4, 80.0, 0.0, 100)],
+            Self::Drift => drift(),
+            Self::Tiny => vec![(3, 4.0, 2.0, 100), (1, 4.0, 0.0, 100)],
+        }
+    }
+
+    pub fn nodes(self) -> Vec<Node> {
+        let racks = if self == Self::Paper { 1 } else { 3 };
+        let each = self.groups().into_iter().flat_map(|group| std::iter::repeat_n(group, group.0));
+        each.enumerate()
+            .map(|(i, (_, capacity, used, limit))| {
+                // A shape counts block bytes; their checksums come on top.
+                Node::new(format!("node{}", i + 1), scaled(capacity, SCALE))
+                    .used(scaled(used * 129.0 / 128.0, SCALE))
+                    .rack(format!("/r{}", i % racks + 1))
+                    .limit(limit * MIB / SCALE)
+            })
+            .collect()
+    }
+}
+
+pub fn scaled(gib: f64, scale: u64) -> u64 {
+    (gib * (GIB / scale) as f64) as u64
+}
+
+fn drift() -> Vec<Group> {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let node = |_| {
+        let capacity = [40.0, 60.0, 100.0][random.random_range(0..3)];
+        // Twelve uniform draws, less six, are close to a standard normal one.
+        let normal = (0..12).map(|_| random.random::<f64>()).sum::<f64>() - 6.0;
+        (1, capacity, capacity * (0.55 + 0.18 * normal).clamp(0.02, 0.95), 100)
+    };
+    (0..30).map(node).collect()
+}

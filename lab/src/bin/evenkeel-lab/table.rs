@@ -1,0 +1,56 @@
+//! One shape's results as text: a column for each tool.
+
+use clap::ValueEnum;
+use evenkeel_lab::MIB;
+
+use crate::bench::{Run, ShapeResult};
+
+/// A heading, the decimals to show, and the figure.
+type Row = (&'static str, usize, fn(&Run) -> Option<f64>);
+
+const ROWS: [Row; 15] = [
+    ("Seconds until inside the band", 1, |run| run.measured.seconds_to_band),
+    ("  over the bound", 2, |run| run.time_over_bound),
+    ("  over evenkeel's", 2, |run| run.time_over_evenkeel),
+    ("Seconds to exit", 1, |run| Some(run.measured.seconds_to_exit)),
+    ("Seconds that the plan estimated", 1, |run| run.estimated_seconds),
+    ("  over the seconds to exit", 2, |run| run.estimate_over_time),
+    ("MiB moved", 0, |run| Some(mib(run.measured.bytes_moved))),
+    ("  over the least", 2, |run| Some(run.bytes_over_least)),
+    ("MiB across racks", 0, |run| Some(mib(run.measured.bytes_across_racks))),
+    ("NameNode calls", 0, |run| Some(run.measured.namenode_calls as f64)),
+    ("  seconds in them", 3, |run| Some(run.measured.namenode_seconds)),
+    ("CPU seconds", 2, |run| Some(run.measured.cpu_seconds)),
+    ("Peak memory, MiB", 1, |run| Some(mib(run.measured.peak_memory_bytes))),
+    ("Exit code", 0, |run| Some(run.measured.exit_code.into())),
+    ("Findings of harm", 0, |run| Some(run.harm.len() as f64)),
+];
+
+fn mib(bytes: u64) -> f64 {
+    bytes as f64 / MIB as f64
+}
+
+/// A shape or tool as the command line spells it.
+pub fn name(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+pub fn render(result: &ShapeResult) -> String {
+    let line = |heading: &str, cell: &dyn Fn(&Run) -> String| {
+        result.runs.iter().fold(format!("{heading:32}"), |line, run| format!("{line}{:>10}", cell(run)))
+            + "\n"
+    };
+    let mut text = format!(
+        "{}{}: the bound is {:.1} s, and the least to move is {:.0} MiB\n",
+        name(&result.shape),
+        if result.secure { ", secure" } else { "" },
+        result.bound_seconds,
+        mib(result.least_bytes)
+    );
+    text += &line("", &|run| name(&run.tool));
+    for (heading, decimals, figure) in ROWS {
+        text +=
+            &line(heading, &|run| figure(run).map_or("-".into(), |figure| format!("{figure:.decimals$}")));
+    }
+    text
+}
