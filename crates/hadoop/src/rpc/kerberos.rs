@@ -13,7 +13,7 @@ pub enum Credentials {
 
 pub struct Diagnosis {
     pub error: ClusterError,
-    /// Our own credentials are at fault, so no server will have us.
+    /// The ticket has gone, and we have no means to get another.
     pub login_is_gone: bool,
 }
 
@@ -23,8 +23,20 @@ impl Credentials {
         if let Some(error) = fault_elsewhere(peer, text) {
             return Diagnosis { error, login_is_gone: false };
         }
+        // The library keeps quiet about a failed renewal, and goes on with the old ticket.
+        if let Self::Keytab { path, .. } = self
+            && text.contains("expired")
+        {
+            let message = format!(
+                "The Kerberos ticket could not be renewed. Check that the KDC is up, and {path} current."
+            );
+            return Diagnosis {
+                error: ClusterError::new(ErrorKind::Unreachable, message),
+                login_is_gone: false,
+            };
+        }
         let own_fault = self.own_fault(text);
-        let login_is_gone = own_fault.is_some();
+        let login_is_gone = own_fault.is_some() && matches!(self, Self::TicketCache { .. });
         let message = own_fault.unwrap_or_else(|| {
             format!(
                 "The Kerberos login to {peer} failed: {text}. Check krb5.conf, the clocks, and that \

@@ -56,7 +56,11 @@ impl Job {
 
     pub fn spawn(&self, lab: &Lab) -> Result<Background> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args([std::thread::current().name().context("the test has no name")?, "--exact", "--nocapture"]);
+        command.args([
+            std::thread::current().name().context("the test has no name")?,
+            "--exact",
+            "--nocapture",
+        ]);
         command.env(JOB, serde_json::to_string(self)?).env("HADOOP_CONF_DIR", lab.conf_dir());
         command.env("KRB5CCNAME", format!("FILE:{}/none", lab.temp_dir()?.display()));
         if let Ok(kerberos) = lab.kerberos() {
@@ -75,7 +79,12 @@ impl Job {
 pub fn expect(child: Background, phrases: &[&str]) {
     let output = child.wait().expect("the child ends");
     let found = phrases.iter().all(|phrase| output.text.contains(phrase));
-    assert!(found && !output.text.contains(".java:"), "expected {phrases:?} in {}{}", output.text, output.errors);
+    assert!(
+        found && !output.text.contains(".java:"),
+        "expected {phrases:?} in {}{}",
+        output.text,
+        output.errors
+    );
 }
 
 pub fn signal(child: &Background, name: &str) -> Result<()> {
@@ -91,13 +100,14 @@ pub fn run_job() -> Option<Result<()>> {
 fn run(job: Job) -> Result<()> {
     let mut configuration = Configuration::load_dir(std::env::var("HADOOP_CONF_DIR")?)?;
     job.settings.iter().for_each(|(key, value)| configuration.set(key, value));
-    let mut client = match Client::log_in(configuration, LiveOptions { principal: job.principal, keytab: job.keytab }) {
-        Ok(client) => client,
-        Err(error) => {
-            println!("{:?}: {error}", error.kind);
-            return Ok(());
-        }
-    };
+    let mut client =
+        match Client::log_in(configuration, LiveOptions { principal: job.principal, keytab: job.keytab }) {
+            Ok(client) => client,
+            Err(error) => {
+                println!("{:?}: {error}", error.kind);
+                return Ok(());
+            }
+        };
     println!("notes: {:?}", client.snapshot.notes);
     let move_of = |client: &mut Client, path: &str, port| {
         client.lock_all()?;
@@ -118,7 +128,9 @@ fn run(job: Job) -> Result<()> {
         }
         Task::Outlast(time) => {
             std::thread::sleep(time);
-            wait_for("a report or a halt", || Ok(client.block_report(NodeId(0)).is_ok() || client.halt.is_some()))?;
+            wait_for("a report or a halt", || {
+                Ok(client.block_report(NodeId(0)).is_ok() || client.halt.is_some())
+            })?;
             println!("halt: {:?}", client.halt);
         }
     }

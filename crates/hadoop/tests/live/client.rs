@@ -8,7 +8,9 @@ use evenkeel_core::{Block, Move, NodeId, PoolId, Snapshot};
 use evenkeel_hadoop::config::Configuration;
 use evenkeel_hadoop::{LiveCluster, LiveOptions};
 use evenkeel_lab::Lab;
-use evenkeel_mover::{Cluster, ClusterError, ErrorKind, Event, File, Health, Listing, Lock, Outcome, Refusal, Request};
+use evenkeel_mover::{
+    Cluster, ClusterError, ErrorKind, Event, File, Health, Listing, Lock, Outcome, Refusal, Request,
+};
 
 pub const POOL: PoolId = PoolId(0);
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -87,13 +89,21 @@ impl Client {
     }
 
     pub fn block_report(&mut self, node: NodeId) -> Result<(), ClusterError> {
-        let Event::BlockReportAsked(_, asked) = self.ask(Request::BlockReport(node)) else { panic!("no report") };
+        let Event::BlockReportAsked(_, asked) = self.ask(Request::BlockReport(node)) else {
+            panic!("no report")
+        };
         asked
     }
 
     pub fn list(&mut self, node: NodeId, pool: PoolId) -> Result<Vec<Block>, ClusterError> {
-        let listing =
-            Listing { node, pool, storage: None, bytes: u64::MAX, min_block_bytes: 0, hot_window: Duration::ZERO };
+        let listing = Listing {
+            node,
+            pool,
+            storage: None,
+            bytes: u64::MAX,
+            min_block_bytes: 0,
+            hot_window: Duration::ZERO,
+        };
         let Event::Listed(_, blocks) = self.ask(Request::List(listing)) else { panic!("not a listing") };
         blocks
     }
@@ -133,7 +143,9 @@ impl Client {
     }
 
     pub fn carry_out_within(&mut self, order: Move, timeout: Duration) -> Outcome {
-        let Event::Moved(_, outcome) = self.ask(Request::Move { order, timeout }) else { panic!("not a move") };
+        let Event::Moved(_, outcome) = self.ask(Request::Move { order, timeout }) else {
+            panic!("not a move")
+        };
         outcome
     }
 }
@@ -155,7 +167,8 @@ pub fn order(block: &Block, source: NodeId, target: NodeId) -> Move {
 
 /// Each replica's transfer port and index, to compare with the lab's own census.
 pub fn places(snapshot: &Snapshot, block: &Block) -> Vec<(u16, u8)> {
-    let mut places: Vec<_> = block.replicas.iter().map(|it| (snapshot.node(it.node).port, it.index)).collect();
+    let mut places: Vec<_> =
+        block.replicas.iter().map(|it| (snapshot.node(it.node).port, it.index)).collect();
     places.sort_unstable();
     places
 }

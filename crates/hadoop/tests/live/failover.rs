@@ -31,7 +31,8 @@ fn the_lock_and_the_moves_outlive_failovers_and_keys() -> Result<()> {
     assert!(matches!(bare.snapshot.placement, Placement::UpgradeDomains { .. }));
 
     let relay = Relay::to(lab.namenode_address(0)?.rpc())?;
-    let ours = [("dfs.namenode.rpc-address.ns1.nn1", &*relay.address), ("dfs.block.replicator.classname", "x.Y")];
+    let ours =
+        [("dfs.namenode.rpc-address.ns1.nn1", &*relay.address), ("dfs.block.replicator.classname", "x.Y")];
     let mut client = Client::of(&lab, &ours)?;
     assert_eq!(client.snapshot.placement, bare.snapshot.placement);
     client.lock_all()?;
@@ -65,13 +66,17 @@ fn names_the_algorithm(lab: &Lab) -> Result<()> {
     let mut client = Client::of(lab, &[(ALGORITHM, "HmacSHA1")])?;
     client.lock_all()?;
     let outcome = move_file(lab, &mut client, "/0")?;
-    assert!(matches!(&outcome, Outcome::Refused(Refusal::Denied, text) if text.contains(ALGORITHM)), "{outcome:?}");
+    assert!(
+        matches!(&outcome, Outcome::Refused(Refusal::Denied, text) if text.contains(ALGORITHM)),
+        "{outcome:?}"
+    );
     Ok(())
 }
 
 /// A standby before 3.4 refuses under this setting, and the active NameNode answers in its place.
 fn lists_from_the_standby(lab: &Lab, client: &mut Client) -> Result<()> {
-    let calls = |namenode| anyhow::Ok(lab.namenode_calls(namenode)?.get("GetBlocks").map_or(0, |calls| calls.count));
+    let calls =
+        |namenode| anyhow::Ok(lab.namenode_calls(namenode)?.get("GetBlocks").map_or(0, |calls| calls.count));
     wait_for("the standby to be asked", || {
         assert!(!client.list(client.node(lab, "a")?, POOL)?.is_empty());
         Ok(lab.version() < "3.4" || calls(1)? > calls(0)?)

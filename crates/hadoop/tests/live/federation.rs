@@ -54,7 +54,10 @@ fn moves_in_both_pools(lab: &Lab, client: &mut Client) -> Result<()> {
     let truth = true_places(&before.file("/coded/file").unwrap().blocks[0]);
     assert_eq!(places(&client.snapshot, &group), truth);
     let walked = client.files(POOL, "/coded")?.remove(0);
-    assert_eq!((walked.replication, walked.blocks[0].stripe, walked.blocks[0].bytes), (0, group.stripe, group.bytes));
+    assert_eq!(
+        (walked.replication, walked.blocks[0].stripe, walked.blocks[0].bytes),
+        (0, group.stripe, group.bytes)
+    );
     assert_eq!(places(&client.snapshot, &walked.blocks[0]), truth);
 
     let plain = client.list(source, SECOND)?.remove(0);

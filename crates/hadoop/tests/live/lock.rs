@@ -64,7 +64,9 @@ fn waits_out_a_stopped_holder(lab: &Lab) -> Result<()> {
     wait_for("the child to lock", || is_locked(lab))?;
     signal(&holder, "STOP")?;
     let mut client = Client::of(lab, &[])?;
-    let Lock::Waiting { holder: name } = client.cluster.lock(&[POOL])? else { panic!("a live lease was taken") };
+    let Lock::Waiting { holder: name } = client.cluster.lock(&[POOL])? else {
+        panic!("a live lease was taken")
+    };
     assert!(name.contains(&holder.id().to_string()), "{name}");
     wait_for("the lease to run out", || Ok(client.cluster.lock(&[POOL])? == Lock::Taken))?;
     signal(&holder, "CONT")?;

@@ -59,7 +59,10 @@ fn every_level_of_protection_carries_a_move() -> Result<()> {
         job.task(move_to(&lab, target)?).expect(&lab, &[ALL_KNOWN, "Copied"]);
     }
     for (target, complaint) in [("signed", "offers only integrity"), ("des", "does not offer AES")] {
-        job.clone().set(TRANSFER, "privacy").task(move_to(&lab, target)?).expect(&lab, &["Denied", complaint]);
+        job.clone()
+            .set(TRANSFER, "privacy")
+            .task(move_to(&lab, target)?)
+            .expect(&lab, &["Denied", complaint]);
     }
     lab.settle()?;
     let layout = lab.layout()?;
@@ -72,7 +75,16 @@ fn verifies_certificates(lab: &Lab) -> Result<()> {
     let job = superuser(lab)?;
     let store = lab.temp_dir()?.join("trust.p12").display().to_string();
     let mut keytool = Command::new("keytool");
-    keytool.args(["-importcert", "-noprompt", "-storetype", "PKCS12", "-storepass", "changeit", "-keystore", &store]);
+    keytool.args([
+        "-importcert",
+        "-noprompt",
+        "-storetype",
+        "PKCS12",
+        "-storepass",
+        "changeit",
+        "-keystore",
+        &store,
+    ]);
     ensure!(keytool.arg("-file").arg(lab.certificate()).output()?.status.success());
     let pkcs12 = job.clone().set(TRUSTSTORE, &store);
     pkcs12.expect(lab, &["the password is wrong"]);
@@ -86,7 +98,11 @@ fn verifies_certificates(lab: &Lab) -> Result<()> {
 fn explains_failed_logins(lab: &Lab) -> Result<()> {
     let (kerberos, job) = (lab.kerberos()?, superuser(lab)?);
     let (alice, alices_keytab) = kerberos.add_user("alice")?;
-    let with = |principal: &str, keytab| Job { principal: Some(principal.into()), keytab: Some(keytab), ..job.clone() };
+    let with = |principal: &str, keytab| Job {
+        principal: Some(principal.into()),
+        keytab: Some(keytab),
+        ..job.clone()
+    };
     Job::default().expect(lab, &["Denied", "no Kerberos ticket", "kinit"]);
     with(&alice, lab.temp_dir()?.join("absent")).expect(lab, &["Denied", "cannot be read"]);
     with(&alice, kerberos.keytab()).expect(lab, &["Denied", "has no key for alice"]);
@@ -135,7 +151,8 @@ fn a_keytab_outlasts_its_ticket_and_a_cache_halts() -> Result<()> {
     keytab.clone().set(RPC, "privacy").expect(&lab, &["Configuration", "hadoop.rpc.protection"]);
 
     let outlast = Task::Outlast(ticket_lifetime + Duration::from_secs(2));
-    let (renewing, expiring) = (keytab.task(outlast.clone()).spawn(&lab)?, with_ticket(&lab)?.task(outlast).spawn(&lab)?);
+    let (renewing, expiring) =
+        (keytab.task(outlast.clone()).spawn(&lab)?, with_ticket(&lab)?.task(outlast).spawn(&lab)?);
     expect(renewing, &["halt: None"]);
     expect(expiring, &["comes from a ticket cache", "halt: Some", "ticket has expired"]);
     Ok(())

@@ -66,10 +66,13 @@ fn observes(lab: &Lab, client: &Client) -> Result<()> {
 
 fn lists(lab: &Lab, client: &mut Client) -> Result<()> {
     let listed = client.list(client.node(lab, "a")?, POOL)?;
-    let ours: BTreeMap<_, _> =
-        listed.iter().map(|it| (it.key.id, (it.generation, it.bytes, places(&client.snapshot, it)))).collect();
+    let ours: BTreeMap<_, _> = listed
+        .iter()
+        .map(|it| (it.key.id, (it.generation, it.bytes, places(&client.snapshot, it))))
+        .collect();
     let layout = lab.layout()?;
-    let truth = layout.blocks().map(|it| (it.id as u64, (it.generation, it.length, true_places(it)))).collect();
+    let truth =
+        layout.blocks().map(|it| (it.id as u64, (it.generation, it.length, true_places(it)))).collect();
     assert!(!ours.is_empty());
     assert_eq!(ours, truth);
     Ok(())
@@ -102,7 +105,8 @@ fn walks(lab: &Lab, client: &mut Client) -> Result<()> {
 }
 
 fn moves(lab: &Lab, client: &mut Client) -> Result<()> {
-    let [a, b, empty, full, slow] = ["a", "b", "empty", "full", "slow"].map(|name| client.node(lab, name).unwrap());
+    let [a, b, empty, full, slow] =
+        ["a", "b", "empty", "full", "slow"].map(|name| client.node(lab, name).unwrap());
     lab.write_on("/moved", MIB, &["a", "b"])?;
     let (before, block) = (lab.census()?, client.block_of("/moved")?);
     assert_refused(client.carry_out(order(&block, a, empty)), Refusal::Other);
@@ -120,15 +124,21 @@ fn moves(lab: &Lab, client: &mut Client) -> Result<()> {
 
 fn runs_out_of_permits(lab: &Lab, client: &mut Client) -> Result<()> {
     let [a, empty, slow] = ["a", "empty", "slow"].map(|name| client.node(lab, name).unwrap());
-    for (holder, source, target, busy) in [("a", a, slow, Refusal::TargetBusy), ("slow", slow, empty, Refusal::ProxyBusy)] {
+    for (holder, source, target, busy) in
+        [("a", a, slow, Refusal::TargetBusy), ("slow", slow, empty, Refusal::ProxyBusy)]
+    {
         for number in 0..2 {
             let path = format!("/{busy:?}/{number}");
             lab.write_on(&path, MIB, &[holder])?;
         }
         for file in client.files(POOL, &format!("/{busy:?}"))? {
-            client.cluster.send(Request::Move { order: order(&file.blocks[0], source, target), timeout: PATIENCE });
+            client
+                .cluster
+                .send(Request::Move { order: order(&file.blocks[0], source, target), timeout: PATIENCE });
         }
-        let (Event::Moved(_, first), Event::Moved(_, second)) = (client.answer(), client.answer()) else { panic!() };
+        let (Event::Moved(_, first), Event::Moved(_, second)) = (client.answer(), client.answer()) else {
+            panic!()
+        };
         assert_refused(first, busy);
         assert_eq!(second, Outcome::Copied);
     }
@@ -173,7 +183,8 @@ fn refuses_the_wrong_user_or_address(lab: &Lab) -> Result<()> {
     kerberos.expect(lab, &["Configuration", "does not offer it"]);
     let mut encrypting = Client::of(lab, &[("dfs.encrypt.data.transfer", "true")])?;
     assert_error(encrypting.cluster.lock(&[POOL]), ErrorKind::Configuration, "does not encrypt");
-    Client::of(lab, &[("hadoop.security.authentication", "SIMPLE"), ("hadoop.rpc.protection", "privacy")]).map(drop)
+    Client::of(lab, &[("hadoop.security.authentication", "SIMPLE"), ("hadoop.rpc.protection", "privacy")])
+        .map(drop)
 }
 
 fn reports_health(lab: &Lab, client: &mut Client) -> Result<()> {
