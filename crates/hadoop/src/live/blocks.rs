@@ -22,8 +22,20 @@ pub fn replicas<'a, C: FromIterator<Replica>>(
     uuids.enumerate().map(replica).collect()
 }
 
+/// Hadoop sends only the id of a policy that is built in.
+fn built_in(id: u32) -> Option<Stripe> {
+    let (data, parity) = match id {
+        1 | 3 => (6, 3),
+        2 => (3, 2),
+        4 => (2, 1),
+        5 => (10, 4),
+        _ => return None,
+    };
+    Some(Stripe { data, parity, cell: 1 << 20 })
+}
+
 pub fn stripe(policy: &CodePolicy) -> Option<Stripe> {
-    let schema = policy.schema.as_ref()?;
+    let Some(schema) = &policy.schema else { return built_in(policy.id) };
     Some(Stripe {
         data: schema.data.try_into().ok()?,
         parity: schema.parity.try_into().ok()?,

@@ -74,8 +74,8 @@ pub fn walk(
 }
 
 fn file(directory: &Directory, pool: PoolId, path: String, status: FileStatus) -> File {
-    let stripe = status.code.as_ref().and_then(stripe);
-    let replication = if stripe.is_some() { 0 } else { status.replication().try_into().unwrap_or(u16::MAX) };
+    let (coded, stripe) = (status.code.is_some(), status.code.as_ref().and_then(stripe));
+    let replication = if coded { 0 } else { status.replication().try_into().unwrap_or(u16::MAX) };
     let locations = status.locations.unwrap_or_default();
     let growing = locations.last.as_ref().filter(|_| !locations.last_is_complete).map(|last| last.block.id);
     let block = |located: &LocatedBlock| {
@@ -84,7 +84,7 @@ fn file(directory: &Directory, pool: PoolId, path: String, status: FileStatus) -
             key: BlockKey { pool, id: located.block.id },
             generation: located.block.generation,
             bytes: located.block.bytes(),
-            stripe,
+            stripe: if coded { Some(stripe?) } else { None },
             replicas: replicas(directory, uuids, &located.storage_types, stripe.map(|_| located.indices()))?,
         })
     };

@@ -102,6 +102,8 @@ pub struct CodePolicy {
     pub schema: Option<CodeSchema>,
     #[prost(uint32, optional, tag = "3")]
     pub cell_bytes: Option<u32>,
+    #[prost(uint32, required, tag = "4")]
+    pub id: u32,
     #[prost(int32, optional, tag = "5")]
     pub state: Option<i32>,
 }

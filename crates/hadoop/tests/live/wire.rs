@@ -79,7 +79,7 @@ fn lists(lab: &Lab, client: &mut Client) -> Result<()> {
 }
 
 fn walks(lab: &Lab, client: &mut Client) -> Result<()> {
-    let paths = ["/tree/a", "/tree/b/c/deep", "/tree/b/d", "/tree/b/e", "/tree/b/é f", "/tree/z"];
+    let paths = ["/tree/a", "/tree/b/c/deep", "/tree/b/d", "/tree/b/e", "/tree/b/f é", "/tree/z"];
     paths.iter().try_for_each(|path| lab.write_on(path, MIB + 1, &["a", "empty"]))?;
     lab.dfs(&["-mkdir", "/tree/hollow"])?.success()?;
     lab.set_times("/tree/a", UNIX_EPOCH + Duration::from_secs(1), UNIX_EPOCH + Duration::from_secs(1))?;
