@@ -38,7 +38,8 @@ fn every_request_works_on_an_unsecured_cluster() -> Result<()> {
     walks(&lab, &mut client)?;
     moves(&lab, &mut client)?;
     runs_out_of_permits(&lab, &mut client)?;
-    follows_nodes(&lab, &mut client)?;
+    drop(client);
+    follows_nodes(&lab, &mut Client::of(&lab, &[])?)?;
     refuses_the_wrong_user_or_address(&lab)?;
     reports_health(&lab, &mut Client::of(&lab, &[])?)
 }
@@ -151,6 +152,7 @@ fn follows_nodes(lab: &Lab, client: &mut Client) -> Result<()> {
     let await_state = |client: &mut Client, node, state| {
         wait_for("a node's new state", || Ok(client.observe()?.node(node).state == state))
     };
+    client.lock_all()?;
     lab.freeze_node("frail")?;
     assert_eq!(client.carry_out_within(order(&block, a, frail), Duration::from_secs(2)), Outcome::Unknown);
     lab.kill_node("frail")?;
