@@ -18,8 +18,8 @@ pub enum Veto {
     /// The target has no storage of this type, or would pass its ceiling.
     NoRoom,
     OnlyCopy,
-    /// An erasure-coded group with a block missing or doubled, which the NameNode is about to change.
-    UnhealthyGroup,
+    /// The NameNode is about to change the block's replicas.
+    Unhealthy,
     Racks,
     UpgradeDomains,
     NodeGroups,
@@ -50,8 +50,14 @@ impl Unreported for () {
 struct NodeRules {
     takes_only_copies: bool,
     pins_replicas: bool,
-    /// Bytes left under the ceiling.
-    room: SmallVec<[(StorageType, u64); 2]>,
+    room: SmallVec<[Room; 2]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Room {
+    storage: StorageType,
+    under_ceiling: u64,
+    on_one_volume: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +81,11 @@ impl Guard {
                     .iter()
                     // A DataNode reserves a whole block on one volume, however short the replica.
                     .filter(|storage| storage.largest_remaining >= snapshot.block_size)
-                    .map(|storage| (storage.kind, ceilings.most_used(storage).saturating_sub(storage.used)))
+                    .map(|storage| Room {
+                        storage: storage.kind,
+                        under_ceiling: ceilings.most_used(storage).saturating_sub(storage.used),
+                        on_one_volume: storage.largest_remaining,
+                    })
                     .collect(),
             })
             .collect();
@@ -126,10 +136,12 @@ impl Guard {
         if self.topology.protecting(block).count() < block.replicas.len() {
             self.check_placement(block, source, target, self.topology.lasting(block))?;
         }
-        require(!self.is_unhealthy_group(block), Veto::UnhealthyGroup)?;
+        require(!self.is_unhealthy(block), Veto::Unhealthy)?;
         require(!self.is_only_copy(block) || self.takes_only_copies(target), Veto::OnlyCopy)?;
-        let needed = block.stored_bytes(replica).saturating_add(unreported.incoming(target, replica.storage));
-        require(needed <= self.room(target, replica.storage), Veto::NoRoom)?;
+        let bytes = block.stored_bytes(replica);
+        let needed = bytes.saturating_add(unreported.incoming(target, replica.storage));
+        let fits = |room: Room| needed <= room.under_ceiling && bytes <= room.on_one_volume;
+        require(self.room_on(target, replica.storage).is_some_and(fits), Veto::NoRoom)?;
         require(!unreported.is_unsettled(block), Veto::Unsettled)?;
         Ok(replica)
     }
@@ -152,18 +164,25 @@ impl Guard {
         self.nodes[node.index()].takes_only_copies
     }
 
-    pub fn is_unhealthy_group(&self, block: &Block) -> bool {
-        block.stripe.is_some_and(|stripe| {
-            let mut present: SmallVec<[u8; 16]> =
-                self.topology.protecting(block).map(|replica| replica.index).collect();
-            present.sort_unstable();
-            !present.into_iter().eq(stripe.indices(block.bytes))
-        })
+    /// A group with a block missing or doubled, or a replicated block with a replica on a node that
+    /// is leaving service. Moving the latter would race the NameNode's own copy, and free nothing.
+    pub fn is_unhealthy(&self, block: &Block) -> bool {
+        let Some(stripe) = block.stripe else {
+            return block.replicas.iter().any(|replica| self.topology.is_leaving(replica.node));
+        };
+        let mut present: SmallVec<[u8; 16]> =
+            self.topology.protecting(block).map(|replica| replica.index).collect();
+        present.sort_unstable();
+        !present.into_iter().eq(stripe.indices(block.bytes))
     }
 
     /// Bytes left under the ceiling, as the snapshot shows them.
     pub fn room(&self, node: NodeId, storage: StorageType) -> u64 {
-        self.nodes[node.index()].room.iter().find(|(kind, _)| *kind == storage).map_or(0, |&(_, room)| room)
+        self.room_on(node, storage).map_or(0, |room| room.under_ceiling)
+    }
+
+    fn room_on(&self, node: NodeId, storage: StorageType) -> Option<Room> {
+        self.nodes[node.index()].room.iter().copied().find(|room| room.storage == storage)
     }
 
     fn check_placement(

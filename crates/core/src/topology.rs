@@ -96,6 +96,12 @@ impl Topology {
         self.places.get(node.index()).is_some_and(|place| place.state == NodeState::InService)
     }
 
+    /// Whether the node is being decommissioned, or is in maintenance.
+    pub fn is_leaving(&self, node: NodeId) -> bool {
+        let state = self.places.get(node.index()).map(|place| place.state);
+        matches!(state, Some(NodeState::Decommissioning | NodeState::Maintenance))
+    }
+
     pub fn knows(&self, block: &Block) -> bool {
         block.replicas.iter().all(|replica| replica.node.index() < self.places.len())
     }

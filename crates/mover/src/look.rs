@@ -107,7 +107,7 @@ pub fn survey(
     let whole =
         snapshot.nodes.len() <= WHOLE_NODES && holders.iter().map(replicas).sum::<u64>() <= WHOLE_REPLICAS;
     let mut survey = Survey { complete: whole, ..Survey::default() };
-    let mut notes = Vec::new();
+    let (mut notes, mut all_found, mut all_held) = (Vec::new(), 0, 0);
     for &id in holders.iter().step_by(if whole { 1 } else { holders.len().div_ceil(SAMPLED_NODES).max(1) }) {
         let node = snapshot.node(id);
         for &pool in pools {
@@ -134,12 +134,14 @@ pub fn survey(
                 Event::Listed(answered, result) if answered == listing => Some(result),
                 _ => None,
             })?;
-            // Stale volumes are left out of a listing without a word, and so are open files.
             let found: u64 = blocks.iter().map(listed_bytes).sum();
-            survey.complete &= found < bytes && found + snapshot.block_size >= held - held / 10;
+            survey.complete &= found < bytes;
+            (all_found, all_held) = (all_found + found, all_held + held);
             survey.listed.entry(id).or_default().extend(blocks);
         }
     }
+    // After a failover the NameNode leaves blocks out without a word, and they will be back.
+    survey.complete &= all_found >= all_held / 2;
     snapshot.notes.append(&mut notes);
     snapshot.set_survey(survey);
     Ok(())

@@ -66,9 +66,17 @@ impl Traffic {
             }
             // A node that comes back has been restarted, and deserves a new start.
             if !node.in_service() || (port.retired.is_some() && port.rests_until <= now) {
-                (port.retired, port.strikes, port.rests_until) = (None, 0, now);
+                port.pardon(now);
             }
         }
+    }
+
+    /// A node may have been full only of the space that moves in flight reserve.
+    pub fn retry_full_disks(&mut self, now: Duration) {
+        self.ports
+            .iter_mut()
+            .filter(|port| port.retired == Some(Cause::DiskFull))
+            .for_each(|port| port.pardon(now));
     }
 
     pub fn limit(&self, node: NodeId) -> f64 {
@@ -199,6 +207,10 @@ impl Port {
                 self.retire(Cause::Unresponsive, now);
             }
         }
+    }
+
+    fn pardon(&mut self, now: Duration) {
+        (self.retired, self.strikes, self.rests_until) = (None, 0, now);
     }
 
     fn retire(&mut self, cause: Cause, now: Duration) {

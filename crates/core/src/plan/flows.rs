@@ -41,7 +41,7 @@ impl Flows<'_> {
         let needed = sum(&givers, |party| party.needed).max(sum(&takers, |party| party.needed));
         let possible = needed.min(sum(&givers, |party| party.most)).min(sum(&takers, |party| party.most));
         let total = possible.min(budget as f64);
-        let shortest = (takers.iter().map(|party| party.needed / party.limit))
+        let shortest = (takers.iter().map(|party| party.needed * total / needed.max(1.0) / party.limit))
             .fold(2.0 * total / self.limits.iter().map(|&limit| limit as f64).sum::<f64>(), f64::max);
         let (out, into) = (spread(&givers, total, shortest), spread(&takers, total, shortest));
 

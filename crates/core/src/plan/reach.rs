@@ -41,8 +41,8 @@ fn from_sample(snapshot: &Snapshot, guard: &Guard, lane: Lane, shares: &[(NodeId
             let counted = |counts: bool| if counts { bytes as f64 } else { 0.0 };
             [
                 all + bytes as f64,
-                only + counted(!only_copies_move && guard.is_only_copy(block)),
-                unhealthy + counted(guard.is_unhealthy_group(block)),
+                only + counted(!only_copies_move && guard.is_only_copy(block) && !guard.is_unhealthy(block)),
+                unhealthy + counted(guard.is_unhealthy(block)),
             ]
         })
     };
@@ -103,7 +103,7 @@ impl Reach {
     pub fn obstacle(&self, short: u64) -> Cause {
         match short / 2 {
             half if self.only_copies > half => Cause::OnlyCopies,
-            half if self.unhealthy > half => Cause::UnhealthyGroups,
+            half if self.unhealthy > half => Cause::UnhealthyBlocks,
             _ => Cause::PlacementRules,
         }
     }

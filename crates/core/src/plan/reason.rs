@@ -27,7 +27,7 @@ pub enum Cause {
     // Left short.
     ByteLimit,
     OnlyCopies,
-    UnhealthyGroups,
+    UnhealthyBlocks,
     PlacementRules,
     NoRoom,
     NothingToSpare,
@@ -110,9 +110,9 @@ impl fmt::Display for Reason {
                 "left {bytes} short: the blocks are only copies, which a power cut just after a move could lose; \
                  {ONLY_COPY_REMEDIES}"
             ),
-            Cause::UnhealthyGroups => write!(
+            Cause::UnhealthyBlocks => write!(
                 f,
-                "left {bytes} short: its erasure-coded groups have a block missing or in excess; \
+                "left {bytes} short: the blocks have a replica missing, in excess, or on a node that is leaving service; \
                  run again once the NameNode has mended them"
             ),
             Cause::PlacementRules => {

@@ -33,6 +33,8 @@ fn a_block_never_loses_a_rack_or_doubles_on_a_node() {
 fn a_replica_that_is_away_neither_protects_nor_is_forgotten() {
     let mut snapshot = three_racks();
     snapshot.nodes[5].state = NodeState::Maintenance;
+    assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 0, 1), Some(Veto::Unhealthy));
+    snapshot.nodes[5].state = NodeState::Stale;
     assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 4, 1), Some(Veto::Racks));
     assert_eq!(veto(&snapshot, &block(&[0, 5, 8]), 0, 6), Some(Veto::Racks));
     assert_eq!(veto(&snapshot, &block(&[0, 5]), 0, 1), Some(Veto::OnlyCopy));
@@ -57,10 +59,10 @@ fn a_group_moves_between_racks_only_toward_an_even_spread() {
 #[test]
 fn a_group_with_a_block_missing_or_doubled_stays() {
     let snapshot = three_racks();
-    assert_eq!(veto(&snapshot, &group(3, 2, &[0, 1, 4, 8]), 0, 2), Some(Veto::UnhealthyGroup));
+    assert_eq!(veto(&snapshot, &group(3, 2, &[0, 1, 4, 8]), 0, 2), Some(Veto::Unhealthy));
     let mut doubled = group(3, 2, &[0, 1, 4, 5, 8, 9]);
     doubled.replicas[5].index = 0;
-    assert_eq!(veto(&snapshot, &doubled, 1, 2), Some(Veto::UnhealthyGroup));
+    assert_eq!(veto(&snapshot, &doubled, 1, 2), Some(Veto::Unhealthy));
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub(super) struct Seat {
     /// `used_bytes` counts every move that has started and not failed.
     pub share: Share,
     pub limit: f64,
+    /// Its rack is to gain more than one replica of each block, which needs blocks on few racks.
+    pub keeps_spread_narrow: bool,
     pub stock: Stock,
     pub as_taker: Option<Rank>,
     pub as_giver: Option<Rank>,
@@ -54,6 +56,8 @@ pub(super) struct Table {
     helpers: Helpers,
     /// At first only the plan's flows are used. When those are spent, any node with room may help.
     is_relaxed: bool,
+    /// A failed move has made room since the givers last looked.
+    has_refunds: bool,
     pub giver_turn: (Rank, usize),
     pub taker_turn: (Rank, usize),
 }
@@ -162,6 +166,7 @@ impl Board {
                     table,
                     share,
                     limit: desk.traffic.limit(node),
+                    keeps_spread_narrow: false,
                     stock: Stock::new(&desk.snapshot, node, share.lane, pools),
                     as_taker: None,
                     as_giver: None,
@@ -174,8 +179,26 @@ impl Board {
             }
             board.by_node.push(first..board.seats.len());
         }
-        (0..board.tables.len()).for_each(|table| board.rank_table(table));
+        for table in 0..board.tables.len() {
+            board.mark_crowded_racks(table, desk);
+            board.rank_table(table);
+        }
         board
+    }
+
+    fn mark_crowded_racks(&mut self, table: usize, desk: &Desk) {
+        let seats = &self.tables[table].seats;
+        let mut racks = vec![(0, 0); desk.guard.topology().rack_count()];
+        for seat in seats.iter().map(|&seat| &self.seats[seat]) {
+            let (used, planned) = &mut racks[seat.rack as usize];
+            (*used, *planned) = (*used + seat.share.used_bytes, *planned + seat.share.planned_bytes);
+        }
+        let one_of_each =
+            racks.iter().map(|&(used, _)| used).sum::<u64>() / u64::from(desk.snapshot.replication.max(1));
+        for &seat in seats {
+            let (used, planned) = racks[self.seats[seat].rack as usize];
+            self.seats[seat].keeps_spread_narrow = planned > used && planned > one_of_each + one_of_each / 10;
+        }
     }
 
     pub fn seats_of(&self, node: NodeId) -> Range<usize> {
@@ -188,6 +211,7 @@ impl Board {
         for (node, bytes) in [(order.source, -bytes), (order.target, bytes)] {
             let is_in_lane = |lane: Lane| lane.storage == order.storage && lane.has_pool(order.block.pool);
             if let Some(seat) = self.seats_of(node).find(|&seat| is_in_lane(self.seats[seat].share.lane)) {
+                self.tables[self.seats[seat].table].has_refunds |= undo;
                 self.change(seat, |share| share.used_bytes = share.used_bytes.saturating_add_signed(bytes));
             }
         }
@@ -238,11 +262,13 @@ impl Board {
                 self.rank_table(at);
             }
             let table = &mut self.tables[at];
-            if !table.is_relaxed && !table.is_balanced() && table.is_spent() {
-                table.is_relaxed = true;
-                // A giver that had nothing for the planned takers may have something for others.
+            let has_news = !table.is_relaxed || (table.has_refunds && desk.moves_in_flight() == 0);
+            if has_news && !table.is_balanced() && table.is_spent() {
+                (table.is_relaxed, table.has_refunds) = (true, false);
+                // A giver that had nothing for the takers of that time may have something for these.
                 for &seat in &table.seats {
                     let seat = &mut self.seats[seat];
+                    seat.keeps_spread_narrow = false;
                     if seat.stock.is_dry() {
                         seat.stock = Stock::new(&desk.snapshot, seat.node, seat.share.lane, &self.pools);
                     }
@@ -260,7 +286,9 @@ impl Board {
     }
 
     pub fn is_done(&self) -> bool {
-        self.tables.iter().all(|table| table.is_balanced() || (table.is_relaxed && table.is_spent()))
+        self.tables
+            .iter()
+            .all(|table| table.is_balanced() || (table.is_relaxed && !table.has_refunds && table.is_spent()))
     }
 
     /// Whether listing more in this lane could lead to a move.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use evenkeel_core::{Block, NodeId, Veto};
+use evenkeel_core::{Block, NodeId, Topology, Veto};
 
 use super::board::{Board, HELPER, Seat, URGENT};
 use super::stock::MOST_KEPT;
@@ -18,7 +18,6 @@ const TAKERS_TO_TEST: usize = 8;
 // only settles choices between proxies that are about as free.
 const READ_ACROSS_RACKS: f64 = 0.3;
 const GIVER_IN_OTHER_RACK: f64 = 0.1;
-/// A block that gains a rack may never lose it again, which narrows later choices.
 const WIDENS_SPREAD: f64 = 0.05;
 const GIVER_IS_HELPER: f64 = 1.0;
 const GIVER_NOT_URGENT: f64 = 4.0;
@@ -50,7 +49,20 @@ fn vet(
         return Err(None);
     }
     desk.guard.check(block, giver.node, taker.node, &desk.ledger.as_of(listed_at))?;
+    if taker.keeps_spread_narrow && widens(desk.guard.topology(), block, giver, taker) {
+        return Err(None);
+    }
     Ok(bytes)
+}
+
+/// Whether the block would gain a third rack or more. It may never lose one again, so no rack can
+/// then hold as many of its replicas.
+fn widens(topology: &Topology, block: &Block, giver: &Seat, taker: &Seat) -> bool {
+    if giver.rack == taker.rack || block.stripe.is_some() {
+        return false;
+    }
+    let racks = topology.spread(topology.protecting(block));
+    racks.distinct() > 1 && racks.count(taker.rack) == 0 && racks.count(giver.rack) > 1
 }
 
 impl Board {
@@ -102,7 +114,7 @@ impl Board {
                 }
                 let Ok(bytes) = vet(desk, block, giver.stock.listed_at, giver, taker) else { continue };
                 let topology = desk.guard.topology();
-                let widens = block.replicas.iter().all(|replica| topology.rack(replica.node) != taker.rack);
+                let widens = widens(topology, block, giver, taker);
                 for proxy in proxies {
                     // A proxy that has data to take spends on this move time that it needs for its own.
                     let own_work: f64 =

@@ -64,6 +64,7 @@ pub fn balance(
         run.engine.refuse_upgrade();
         let desk = &mut run.engine.desk;
         desk.expected = Expected::starting_from(&desk.snapshot);
+        desk.traffic.retry_full_disks(desk.cluster.now());
         let (moves_before, margin) = (desk.tally.moves, margin(passes));
         let mut pass = Pass::new(desk, &plan, snapshot.makeup, &run.pools, run.planner, margin);
         run.engine.drive(&mut pass);

@@ -39,6 +39,7 @@ pub(super) struct Stock {
     asked: Option<(Listing, Duration)>,
     searches: Vec<Search>,
     mean_bytes: u64,
+    node_blocks: Option<u64>,
     /// Whether a listing has shown any block at all.
     pub has_listed: bool,
 }
@@ -59,7 +60,12 @@ impl Stock {
                 tries: (3 * node.used() / lane.used_on(node).max(1)).clamp(3, 64),
             })
         };
-        Self { searches: pools.iter().filter_map(search).collect(), mean_bytes, ..Self::default() }
+        Self {
+            searches: pools.iter().filter_map(search).collect(),
+            mean_bytes,
+            node_blocks: node.blocks,
+            ..Self::default()
+        }
     }
 
     /// No listing will turn up a block that can move.
@@ -133,9 +139,13 @@ impl Stock {
         match usable.len() as u64 {
             0 if !was_whole && !is_largest => search.growth *= 4,
             0 if search.min_block_bytes > 0 => {
-                self.mean_bytes = self.mean_bytes.min(search.min_block_bytes);
-                search.min_block_bytes =
-                    Some(search.min_block_bytes / 16).filter(|&it| it >= LEAST_MINIMUM).unwrap_or(0);
+                if self.node_blocks.is_none() {
+                    self.mean_bytes = self.mean_bytes.min(search.min_block_bytes);
+                }
+                // Step by step only where listing every small block could make a huge reply.
+                let is_small_node = self.node_blocks.is_some_and(|blocks| blocks <= MOST_BLOCKS);
+                let lower = search.min_block_bytes / 16;
+                search.min_block_bytes = if is_small_node || lower < LEAST_MINIMUM { 0 } else { lower };
             }
             0 if was_whole => search.tries = 0,
             0 => search.tries -= 1,
