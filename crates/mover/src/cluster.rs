@@ -28,6 +28,15 @@ pub trait Cluster {
     /// Releases the locks that are still ours.
     fn unlock(&mut self);
 
+    /// Sets every DataNode's limit for moves, from its next heartbeat until it restarts.
+    fn set_balance_limit(&mut self, bytes_per_second: u64) -> Result<(), ClusterError>;
+
+    /// The record in any pool whose lock is ours.
+    fn limit_record(&mut self) -> Result<Option<LimitRecord>, ClusterError>;
+
+    /// Writes or removes the record in every pool, durably.
+    fn set_limit_record(&mut self, record: Option<LimitRecord>) -> Result<(), ClusterError>;
+
     /// Shows `visit` every file under `path`, with its complete blocks, leaving access times alone.
     /// A file deleted meanwhile is passed over; a missing `path` is [`ErrorKind::NotFound`].
     fn walk(
@@ -45,6 +54,13 @@ pub enum Lock {
     Waiting {
         holder: String,
     },
+}
+
+/// That a run has raised the DataNodes' limit, and what to put back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LimitRecord {
+    pub old: u64,
+    pub raised: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +86,8 @@ pub enum Request {
     },
     /// Asks a node for a full block report, which is heavy for the NameNode.
     BlockReport(NodeId),
+    /// Asks a node how many data transfers it has open now, moves among them.
+    Transfers(NodeId),
 }
 
 /// A run of one node's blocks, from a random start. Listings overlap.
@@ -96,6 +114,8 @@ pub enum Event {
     /// The mover has at most one move of a block in flight, so the key names the move.
     Moved(BlockKey, Outcome),
     BlockReportAsked(NodeId, Result<(), ClusterError>),
+    /// `None` if the node does not say.
+    Transfers(NodeId, Option<u32>),
     /// Unasked: something the user should know, such as a failover.
     Notice(String),
     /// Unasked: no move may start from now on, because the lock or the login is gone.

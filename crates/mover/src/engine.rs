@@ -5,11 +5,12 @@ use std::time::Duration;
 use evenkeel_core::{Block, Move, PoolId, Snapshot, human};
 
 use crate::desk::Desk;
+use crate::pace::Pacer;
 use crate::settle::Settling;
 use crate::watch::Hold;
 use crate::{
-    Cluster, ClusterError, Ending, ErrorKind, Event, Interrupt, Listing, Lock, Observer, Outcome, Progress,
-    Request, RunSettings, look,
+    Cluster, ClusterError, Ending, ErrorKind, Event, Interrupt, LimitRecord, Listing, Lock, Observer,
+    Outcome, Progress, Request, RunSettings, limit, look,
 };
 
 /// How soon an interruption is noticed.
@@ -91,10 +92,19 @@ pub(crate) struct Engine<'a> {
     resumed_at: Option<Duration>,
     stopped_at: Option<Duration>,
     next_progress: Duration,
+    pacer: Option<Pacer>,
+    raised: Option<LimitRecord>,
 }
 
 impl Drop for Engine<'_> {
     fn drop(&mut self) {
+        if let Some(record) = self.raised
+            && let Err(error) = limit::restore(self.desk.cluster, record, true, self.desk.observer)
+        {
+            self.desk.observer.notice(&format!(
+                "the DataNodes' limit may still be raised ({error}); the next run restores it"
+            ));
+        }
         self.desk.cluster.unlock();
     }
 }
@@ -125,13 +135,44 @@ impl<'a> Engine<'a> {
             resumed_at: None,
             stopped_at: None,
             next_progress: now,
+            pacer: None,
+            raised: None,
         };
         // A failover before the run began shows as stale volumes, if it still matters.
         engine.desk.watch.health.failovers = health.failovers;
         engine.desk.watch.sampled(health, &engine.desk.snapshot, now);
         engine.take_lock(&pools)?;
+        engine.forget_polls();
+        if engine.desk.stop.is_none()
+            && let Some(record) = engine.desk.cluster.limit_record()?
+        {
+            limit::restore(engine.desk.cluster, record, false, engine.desk.observer)?;
+            engine.resumed_at = Some(engine.desk.now());
+        }
         engine.pause(Duration::ZERO);
         Ok((engine, pools))
+    }
+
+    /// Starts pacing if the user asked for it. `snapshot` has the hardware that the user gave.
+    pub fn start_pacing(&mut self, snapshot: &Snapshot, pools: &[PoolId]) -> Result<(), ClusterError> {
+        if !self.desk.settings.pace || self.pacer.is_some() || self.desk.stop.is_some() {
+            return Ok(());
+        }
+        if pools.len() < snapshot.pools.len() {
+            let message = "--pace auto changes the limit for every block pool, so it needs all their locks; drop --blockpools";
+            return Err(ClusterError::new(ErrorKind::Configuration, message));
+        }
+        let (old, desk) = (limit::shared_limit(snapshot)?, &mut self.desk);
+        let pacer = self.pacer.insert(Pacer::new(old, snapshot.block_size, desk.now()));
+        pacer.add_nodes(snapshot, &mut desk.traffic, desk.cluster.now());
+        self.raised = limit::to_raise(snapshot, old);
+        self.raised.map_or(Ok(()), |record| limit::raise(desk.cluster, record, desk.observer))
+    }
+
+    /// For a call that waits for its own answer, and passes over every other.
+    fn forget_polls(&mut self) {
+        (self.health.is_open, self.usage.is_open) = (false, false);
+        self.pacer.iter_mut().for_each(Pacer::forget_looks);
     }
 
     fn take_lock(&mut self, pools: &[PoolId]) -> Result<(), ClusterError> {
@@ -155,8 +196,8 @@ impl<'a> Engine<'a> {
 
     /// Only while nothing moves: the survey passes over every event but its own.
     pub fn survey(&mut self, snapshot: &mut Snapshot, pools: &[PoolId]) -> Result<(), ClusterError> {
-        (self.health.is_open, self.usage.is_open) = (false, false);
-        look::survey(self.desk.cluster, snapshot, pools)
+        self.forget_polls();
+        look::survey_with(self.desk.cluster, snapshot, pools, |block| self.desk.ledger.drop_doomed(block))
     }
 
     pub fn pause(&mut self, time: Duration) {
@@ -283,6 +324,10 @@ impl<'a> Engine<'a> {
         if self.usage.is_due(if is_awaited { period / 8 } else { period }, now) {
             desk.cluster.send(Request::Observe);
         }
+        if let Some(pacer) = &mut self.pacer {
+            pacer.add_nodes(&desk.snapshot, &mut desk.traffic, now);
+            pacer.look(desk.cluster, &desk.snapshot, &desk.traffic);
+        }
         if desk.stop.is_none()
             && let Some(node) = desk.watch.report_due(now)
         {
@@ -330,6 +375,11 @@ impl<'a> Engine<'a> {
             }
             // A node that cannot be asked reports by itself when it comes back.
             Event::BlockReportAsked(..) => {}
+            Event::Transfers(node, transfers) => {
+                self.pacer
+                    .iter_mut()
+                    .for_each(|pacer| pacer.answered(node, transfers, &mut self.desk.traffic, now));
+            }
             Event::Notice(text) => {
                 self.health.is_urgent = true;
                 self.desk.observer.notice(&text);

@@ -26,6 +26,7 @@ enum State {
 #[derive(Clone, Copy)]
 struct LastMove {
     state: State,
+    source: NodeId,
     replicas_before: u16,
 }
 
@@ -51,7 +52,8 @@ impl Ledger {
 
     pub fn started(&mut self, order: &Move, block: &Block) {
         let replicas_before = block.replicas.len() as u16;
-        self.blocks.insert(order.block, LastMove { state: State::InFlight, replicas_before });
+        self.blocks
+            .insert(order.block, LastMove { state: State::InFlight, source: order.source, replicas_before });
         *self.incoming.entry((order.target, order.storage)).or_default() += order.stored_bytes();
     }
 
@@ -79,6 +81,15 @@ impl Ledger {
             && block.replica_on(*target).is_some()
         {
             self.mark_ended(block.key, now);
+        }
+    }
+
+    /// Takes out the replica that the block's last move has doomed, if it is still listed.
+    pub fn drop_doomed(&self, block: &mut Block) {
+        if let Some(last) = self.blocks.get(&block.key)
+            && block.replicas.len() > usize::from(last.replicas_before)
+        {
+            block.replicas.retain(|replica| replica.node != last.source);
         }
     }
 
@@ -165,7 +176,7 @@ impl Unreported for AsOf<'_> {
 
     fn is_unsettled(&self, block: &Block) -> bool {
         match self.ledger.blocks.get(&block.key) {
-            Some(LastMove { state: State::Ended { second }, replicas_before }) => {
+            Some(LastMove { state: State::Ended { second }, replicas_before, .. }) => {
                 self.listed_at < Duration::from_secs(u64::from(*second)) + SETTLING
                     || block.replicas.len() > usize::from(*replicas_before)
             }

@@ -6,7 +6,9 @@ mod cluster;
 mod desk;
 mod engine;
 mod ledger;
+mod limit;
 mod look;
+mod pace;
 mod repair;
 mod settings;
 mod settle;
@@ -16,7 +18,8 @@ mod watch;
 pub use balance::{Planner, Report, balance};
 pub use check::{ExposedFile, Findings, Loss};
 pub use cluster::{
-    Cluster, ClusterError, ErrorKind, Event, File, Health, Listing, Lock, Outcome, Refusal, Request,
+    Cluster, ClusterError, ErrorKind, Event, File, Health, LimitRecord, Listing, Lock, Outcome, Refusal,
+    Request,
 };
 pub use look::{health, observe, survey, usual_connections};
 pub use repair::{RepairReport, repair};

@@ -98,6 +98,15 @@ pub fn survey(
     snapshot: &mut Snapshot,
     pools: &[PoolId],
 ) -> Result<(), ClusterError> {
+    survey_with(cluster, snapshot, pools, |_| {})
+}
+
+pub(crate) fn survey_with(
+    cluster: &mut dyn Cluster,
+    snapshot: &mut Snapshot,
+    pools: &[PoolId],
+    correct: impl Fn(&mut Block),
+) -> Result<(), ClusterError> {
     let holders: Vec<NodeId> = snapshot
         .nodes_by_id()
         .filter(|(_, node)| node.in_service() && node.used() > 0)
@@ -121,7 +130,8 @@ pub fn survey(
             } else {
                 WHOLE_REPLICAS / 2 * (snapshot.block_size / 1024).max(1 << 16)
             };
-            let bytes = if whole { held + snapshot.block_size } else { sample as u64 }.clamp(1, most);
+            let bytes =
+                if whole { 2 * held + 16 * snapshot.block_size } else { sample as u64 }.clamp(1, most);
             let listing = Listing {
                 node: id,
                 pool,
@@ -130,13 +140,14 @@ pub fn survey(
                 min_block_bytes: 0,
                 hot_window: Duration::ZERO,
             };
-            let blocks = ask(cluster, Request::List(listing), &mut notes, |event| match event {
+            let mut blocks = ask(cluster, Request::List(listing), &mut notes, |event| match event {
                 Event::Listed(answered, result) if answered == listing => Some(result),
                 _ => None,
             })?;
             let found: u64 = blocks.iter().map(listed_bytes).sum();
             survey.complete &= found < bytes;
             (all_found, all_held) = (all_found + found, all_held + held);
+            blocks.iter_mut().for_each(&correct);
             survey.listed.entry(id).or_default().extend(blocks);
         }
     }

@@ -35,13 +35,14 @@ pub fn repair(
     settings: &RunSettings,
     observer: &mut dyn Observer,
 ) -> Result<RepairReport, ClusterError> {
-    let (mut engine, _) =
+    let (mut engine, pools) =
         Engine::begin(cluster, observer, settings, |snapshot| Ok(PlanOptions::default().pool_ids(snapshot)))?;
     let desk = &mut engine.desk;
     let before = Findings::under(desk.cluster, &desk.snapshot, paths, desk.observer)?;
     let mut after = before.clone();
     while engine.desk.stop.is_none() && after.files.iter().any(is_mendable) {
         engine.refuse_upgrade();
+        engine.start_pacing(&engine.desk.snapshot.clone(), &pools)?;
         let desk = &mut engine.desk;
         let taking_part = desk.snapshot.nodes.iter().filter(|node| options.filters.takes_part(node));
         desk.set_rules(Ceilings::of(taking_part, options.ceiling), false);

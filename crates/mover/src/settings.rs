@@ -14,6 +14,8 @@ pub struct RunSettings {
     pub max_time: Option<Duration>,
     /// Bytes per second, for the whole run.
     pub max_rate: Option<u64>,
+    /// Raise the DataNodes' limit for the run, and pace each node by its hardware and its clients.
+    pub pace: bool,
     /// A move gets this long, plus several times what it should take.
     pub move_timeout: Duration,
     /// How long to stand back from a troubled cluster before giving up.
@@ -31,6 +33,7 @@ impl Default for RunSettings {
             max_bytes: None,
             max_time: None,
             max_rate: None,
+            pace: false,
             move_timeout: Duration::from_secs(60),
             patience: Duration::from_secs(6 * 3600),
             idle_passes: Some(1),

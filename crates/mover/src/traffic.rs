@@ -18,6 +18,9 @@ const SECONDS_TO_SET_UP: f64 = 0.05;
 /// A node is given up on at this many strikes in a row, and tried again after `RETIREMENT`.
 const STRIKES_TO_RETIRE: u32 = 10;
 const RETIREMENT: Duration = Duration::from_secs(600);
+/// A paced node may start this far ahead of its rate, which covers the loop's own delays.
+const PACE_AHEAD: Duration = Duration::from_millis(600);
+const MOST_SECONDS: f64 = 86_400.0;
 const SUCCESSES_PER_PERMIT: u32 = 16;
 /// Long enough to span a few moves and the throttle's own period.
 const RATE_WINDOW: Duration = Duration::from_secs(10);
@@ -38,6 +41,19 @@ struct Port {
     /// For a limit that could not be read: when the present measurement began, and the bytes since.
     window: Option<(Duration, u64)>,
     limit_is_read: bool,
+    pace: Option<Pace>,
+    moves_started: u64,
+    last_ended: Option<Duration>,
+}
+
+/// A DataNode cannot slow one move down, so a paced node is held to its rate by the gaps between moves.
+#[derive(Clone, Copy, Debug)]
+struct Pace {
+    capacity: f64,
+    volumes: u32,
+    rate: f64,
+    /// When the moves started so far will have been paid for, at that rate.
+    paid_at: Duration,
 }
 
 #[derive(Default)]
@@ -62,7 +78,7 @@ impl Traffic {
             let port = &mut self.ports[at];
             port.limit_is_read = node.balance_limit.is_some();
             if port.limit_is_read {
-                port.limit = limit as f64;
+                port.limit = (limit as f64).min(port.pace.map_or(f64::MAX, |pace| pace.capacity));
             }
             // A node that comes back has been restarted, and deserves a new start.
             if !node.in_service() || (port.retired.is_some() && port.rests_until <= now) {
@@ -77,6 +93,38 @@ impl Traffic {
             .iter_mut()
             .filter(|port| port.retired == Some(Cause::DiskFull))
             .for_each(|port| port.pardon(now));
+    }
+
+    pub fn pace(&mut self, node: NodeId, capacity: f64, volumes: u32, now: Duration) {
+        let port = &mut self.ports[node.index()];
+        port.pace = Some(Pace { capacity, volumes, rate: capacity, paid_at: now });
+        port.limit = capacity;
+    }
+
+    /// Sets a paced node's rate. When it falls, the next move waits as if `block_bytes` had just started.
+    pub fn allow(&mut self, node: NodeId, rate: f64, block_bytes: u64, now: Duration) {
+        if let Some(pace) = &mut self.ports[node.index()].pace {
+            let owed = pace.paid_at.saturating_sub(now).as_secs_f64() * pace.rate;
+            let owed = match rate {
+                rate if rate < pace.rate => owed.max(block_bytes as f64),
+                rate if rate >= pace.capacity && rate > pace.rate => 0.0,
+                _ => owed,
+            };
+            (pace.rate, pace.paid_at) =
+                (rate, now + Duration::from_secs_f64((owed / rate).min(MOST_SECONDS)));
+        }
+    }
+
+    /// For [`moves_since`](Self::moves_since). A move's thread outlives its answer by a moment.
+    pub fn mark(&self, node: NodeId, now: Duration) -> u64 {
+        let port = &self.ports[node.index()];
+        let lingering = port.last_ended.is_some_and(|at| now < at + Duration::from_millis(50));
+        port.moves_started.saturating_sub(u64::from(port.moves) + u64::from(lingering))
+    }
+
+    /// The moves that the node has carried at any time since the mark.
+    pub fn moves_since(&self, node: NodeId, mark: u64) -> u32 {
+        (self.ports[node.index()].moves_started - mark) as u32
     }
 
     pub fn limit(&self, node: NodeId) -> f64 {
@@ -95,7 +143,8 @@ impl Traffic {
 
     pub fn is_open(&self, node: NodeId, now: Duration) -> bool {
         let port = &self.ports[node.index()];
-        !port.is_full() && port.rests_until <= now && port.retired.is_none()
+        let is_paid = port.pace.is_none_or(|pace| pace.paid_at <= now + PACE_AHEAD);
+        !port.is_full() && port.rests_until <= now && port.retired.is_none() && is_paid
     }
 
     pub fn retired(&self, node: NodeId) -> Option<Cause> {
@@ -114,7 +163,7 @@ impl Traffic {
             .seconds(order.proxy, order.target, order.bytes)
             .max(usual(order.proxy))
             .max(usual(order.target));
-        Duration::from_secs_f64(seconds.min(86_400.0))
+        Duration::from_secs_f64(seconds.min(MOST_SECONDS))
     }
 
     pub fn started(&mut self, order: &Move, now: Duration) -> Booking {
@@ -123,6 +172,11 @@ impl Traffic {
             let port = &mut self.ports[node.index()];
             port.booked += rate;
             port.moves += 1;
+            port.moves_started += 1;
+            if let Some(pace) = &mut port.pace {
+                let seconds = (order.bytes as f64 / pace.rate).min(MOST_SECONDS);
+                pace.paid_at = pace.paid_at.max(now) + Duration::from_secs_f64(seconds);
+            }
             if !port.limit_is_read && port.is_full() {
                 port.window.get_or_insert((now, 0));
             }
@@ -141,6 +195,7 @@ impl Traffic {
                 port.succeeded(order.bytes, seconds, now);
             }
             port.moves -= 1;
+            port.last_ended = Some(now);
             port.booked = if port.moves == 0 { 0.0 } else { port.booked - booking.rate };
         }
         match outcome {
@@ -162,7 +217,12 @@ impl Traffic {
 
     fn rate(&self, proxy: NodeId, target: NodeId, bytes: u64) -> f64 {
         let slower = self.limit(proxy).min(self.limit(target));
-        (bytes as f64 / SECONDS_TO_SET_UP).clamp(slower / MOST_SMALL_MOVES, slower / MOVES_PER_NODE)
+        // Unthrottled, one move fills a volume, and fewer moves make way for a client sooner.
+        let streams = |node: NodeId| {
+            self.ports[node.index()].pace.map_or(MOVES_PER_NODE, |pace| f64::from(pace.volumes))
+        };
+        let streams = streams(proxy).min(streams(target)).min(MOST_SMALL_MOVES);
+        (bytes as f64 / SECONDS_TO_SET_UP).clamp(slower / MOST_SMALL_MOVES, slower / streams)
     }
 }
 

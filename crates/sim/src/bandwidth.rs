@@ -59,6 +59,11 @@ impl Bandwidth {
         self.links.len() - 1
     }
 
+    pub fn set_speed(&mut self, now: Duration, link: usize, bytes_per_second: f64) {
+        self.links[link].speed = bytes_per_second;
+        self.share_around(now, [link, link]);
+    }
+
     /// Starts a flow over two different links. `tag` is handed back when it finishes.
     pub fn start(&mut self, now: Duration, ends: [usize; 2], bytes: u64, tag: u64) -> FlowId {
         let flow = Flow {

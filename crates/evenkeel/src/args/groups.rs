@@ -117,6 +117,9 @@ pub struct LimitArgs {
     /// Move no faster than this over the whole cluster, such as 500MB/s
     #[arg(long, value_name = "RATE", value_parser = values::rate)]
     pub max_rate: Option<u64>,
+    /// With auto, raise the DataNodes' limit for the run, and pace each node by its hardware and its clients
+    #[arg(long, value_name = "auto|off", value_parser = values::pace)]
+    pub pace: Option<bool>,
     /// Move blocks during an upgrade, though their old replicas free no space until it is finalized
     #[arg(long)]
     pub run_during_upgrade: bool,

@@ -33,6 +33,14 @@ pub fn size(text: &str) -> Parsed<u64> {
     quantity::parse_size(text).map_err(|error| error.to_string())
 }
 
+pub fn pace(text: &str) -> Result<bool, String> {
+    match text.to_lowercase().as_str() {
+        "auto" => Ok(true),
+        "off" => Ok(false),
+        _ => Err("choose auto or off".to_owned()),
+    }
+}
+
 pub fn rate(text: &str) -> Parsed<u64> {
     match quantity::parse_rate(text).map_err(|error| error.to_string())? {
         0 => Err("give a rate above 0, such as 100MB/s".to_owned()),

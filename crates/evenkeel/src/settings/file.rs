@@ -72,6 +72,7 @@ fn set(settings: &mut Settings, key: &str, text: &str, folder: &Path) -> Result<
         "move_only_copies" => plan.move_only_copies = switch()?,
         "max_bytes" => settings.limit_bytes(Some(values::size(text)?)),
         "max_time" => run.max_time = Some(values::duration(text)?),
+        "pace" => run.pace = values::pace(text)?,
         "max_rate" => run.max_rate = Some(values::rate(text)?),
         "move_timeout" => run.move_timeout = values::timeout(text)?,
         "patience" => run.patience = values::duration(text)?,

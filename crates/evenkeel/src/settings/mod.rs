@@ -69,6 +69,7 @@ impl Settings {
         self.limit_bytes(args.max_bytes.or(self.run.max_bytes));
         self.run.max_time = args.max_time.or(self.run.max_time);
         self.run.max_rate = args.max_rate.or(self.run.max_rate);
+        self.run.pace = args.pace.unwrap_or(self.run.pace);
         self.run.during_upgrade |= args.run_during_upgrade;
     }
 

@@ -98,6 +98,21 @@ impl Directory {
         .collect()
     }
 
+    /// The nodes that are up and last showed another limit.
+    pub fn without_limit(&self, limit: u64) -> Vec<(NodeId, Arc<DatanodeId>)> {
+        let differs = |facts: &Facts| facts.balance_limit.is_some_and(|shown| shown != limit);
+        let entries = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.is_up() && it.facts.as_ref().is_some_and(differs));
+        entries.map(|(index, entry)| (NodeId::at(index), entry.identity.clone())).collect()
+    }
+
+    pub fn record_limit(&mut self, id: NodeId, limit: u64) {
+        self.entries[id.index()].facts.iter_mut().for_each(|facts| facts.balance_limit = Some(limit));
+    }
+
     pub fn record(&mut self, id: NodeId, mut facts: Facts) {
         let entry = &mut self.entries[id.index()];
         entry.probing = false;

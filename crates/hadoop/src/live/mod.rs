@@ -5,6 +5,7 @@ mod directory;
 mod health;
 mod keys;
 mod lease;
+mod limit;
 mod listing;
 mod lock;
 mod merge;
@@ -23,7 +24,7 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use evenkeel_core::PoolId;
-use evenkeel_mover::{Cluster, ClusterError, ErrorKind, Event, File, Lock, Request};
+use evenkeel_mover::{Cluster, ClusterError, ErrorKind, Event, File, LimitRecord, Lock, Request};
 use tokio::runtime::{Builder, Handle, Runtime};
 
 use self::lock::Locks;
@@ -99,6 +100,9 @@ impl Cluster for LiveCluster {
                     Event::Moved(order.block, session.relocate(&order, timeout).await)
                 });
             }
+            Request::Transfers(node) => {
+                self.answer(async move |session| Event::Transfers(node, session.transfers(node).await));
+            }
             Request::BlockReport(node) => {
                 self.answer(async move |session| {
                     Event::BlockReportAsked(node, session.block_report(node).await)
@@ -121,6 +125,18 @@ impl Cluster for LiveCluster {
 
     fn unlock(&mut self) {
         self.tasks.block_on(self.locks.release(&self.session));
+    }
+
+    fn set_balance_limit(&mut self, bytes_per_second: u64) -> Result<(), ClusterError> {
+        self.tasks.block_on(self.session.set_balance_limit(bytes_per_second))
+    }
+
+    fn limit_record(&mut self) -> Result<Option<LimitRecord>, ClusterError> {
+        self.tasks.block_on(self.session.limit_record())
+    }
+
+    fn set_limit_record(&mut self, record: Option<LimitRecord>) -> Result<(), ClusterError> {
+        self.tasks.block_on(self.session.set_limit_record(record))
     }
 
     fn walk(

@@ -25,6 +25,7 @@ impl Session {
         let partial = merged.iter().filter(|it| it.node.in_service() && !it.in_all_pools).count();
         self.directory.write().update(merged);
         self.probe_nodes().await;
+        self.follow_limit_change().await;
 
         let directory = self.directory.read();
         let entries = directory.entries();

@@ -20,7 +20,7 @@ use crate::rpc::Login;
 use crate::settings::misconfigured;
 
 /// DataNodes that are being asked about themselves at one time.
-const PROBES_AT_ONCE: usize = 48;
+pub const PROBES_AT_ONCE: usize = 48;
 const WANTED_OPEN_FILES: u64 = 1 << 16;
 /// Kept for everything but moves.
 const RESERVED_FILES: u64 = 256;
@@ -36,6 +36,8 @@ pub struct Session {
     pub events: Events,
     /// Held through an observation, so that an older report never replaces a newer one.
     pub observing: Mutex<()>,
+    /// The limit that the DataNodes were last told to take, and when.
+    pub limit_change: parking_lot::Mutex<Option<(u64, std::time::Instant)>>,
     pub probe_slots: Semaphore,
     pub move_slots: Semaphore,
 }
@@ -62,6 +64,7 @@ impl Session {
             directory: RwLock::default(),
             events,
             observing: Mutex::new(()),
+            limit_change: Default::default(),
             probe_slots: Semaphore::new(PROBES_AT_ONCE),
             move_slots: Semaphore::new(open_files.saturating_sub(RESERVED_FILES).max(RESERVED_FILES) as usize),
         })

@@ -60,6 +60,10 @@ impl NameService {
         Ok(self.call::<CodePolicies>(Client, "getErasureCodingPolicies", &()).await?.policies)
     }
 
+    pub async fn set_balance_limit(&self, bytes_per_second: u64) -> Result<(), CallError> {
+        self.call(Client, "setBalancerBandwidth", &bytes_per_second).await
+    }
+
     pub async fn stats(&self) -> Result<FsStats, CallError> {
         self.call(Client, "getFsStats", &()).await
     }

@@ -2,8 +2,8 @@
 
 use super::NameService;
 use crate::proto::{
-    Append, Create, Delete, DirectoryPage, FileStatus, Fsync, GetListing, Permission, ServerDefaults,
-    SetTimes, Wrapped,
+    Append, Create, Delete, DirectoryPage, FileStatus, Fsync, GetListing, MakeFolder, Permission,
+    ServerDefaults, SetTimes, Wrapped,
 };
 use crate::rpc::CallError;
 use crate::rpc::Protocol::Client;
@@ -44,6 +44,12 @@ impl NameService {
             crypto_versions: vec![ENCRYPTION_ZONES],
         };
         Ok(self.call::<Wrapped<_>>(Client, "create", &request).await?.0)
+    }
+
+    pub async fn make_folder(&self, path: &str) -> Result<(), CallError> {
+        let request =
+            MakeFolder { path: path.into(), permission: Permission { mode: 0o755 }, create_parents: true };
+        self.call(Client, "mkdirs", &request).await
     }
 
     /// Opens a closed file under `client`'s lease.

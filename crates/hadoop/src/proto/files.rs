@@ -101,3 +101,13 @@ pub struct Delete {
     #[prost(bool, required, tag = "2")]
     pub recursive: bool,
 }
+
+#[derive(Clone, PartialEq, Message)]
+pub struct MakeFolder {
+    #[prost(string, required, tag = "1")]
+    pub path: String,
+    #[prost(message, required, tag = "2")]
+    pub permission: Permission,
+    #[prost(bool, required, tag = "3")]
+    pub create_parents: bool,
+}

@@ -62,6 +62,7 @@ pub fn balance(
     run.engine.desk.observer.planned(&plan, &run.engine.desk.tally);
     while !plan.is_empty() && run.engine.desk.stop.is_none() {
         run.engine.refuse_upgrade();
+        run.engine.start_pacing(&snapshot, &run.pools)?;
         let desk = &mut run.engine.desk;
         desk.expected = Expected::starting_from(&desk.snapshot);
         desk.traffic.retry_full_disks(desk.cluster.now());

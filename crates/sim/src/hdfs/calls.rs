@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use evenkeel_core::{NodeId, NodeState, PoolId, Snapshot};
-use evenkeel_mover::{Cluster, ClusterError, ErrorKind, Event, File, Health, Lock, Request};
+use evenkeel_mover::{Cluster, ClusterError, ErrorKind, Event, File, Health, LimitRecord, Lock, Request};
 
 use super::{ModelCluster, Timer};
 
@@ -49,6 +49,23 @@ impl Cluster for ModelCluster {
         self.client.locked.clear();
     }
 
+    fn set_balance_limit(&mut self, bytes_per_second: u64) -> Result<(), ClusterError> {
+        self.reachable()?;
+        for index in 0..self.nodes.len() {
+            self.nodes[index].ordered_limit = Some(bytes_per_second);
+            self.set_timer(1..3000, Timer::NewLimit(NodeId::at(index)));
+        }
+        Ok(())
+    }
+
+    fn limit_record(&mut self) -> Result<Option<LimitRecord>, ClusterError> {
+        self.reachable().map(|()| self.limit_record)
+    }
+
+    fn set_limit_record(&mut self, record: Option<LimitRecord>) -> Result<(), ClusterError> {
+        self.out_of_safe_mode().map(|()| self.limit_record = record)
+    }
+
     fn walk(
         &mut self,
         pool: PoolId,
@@ -70,9 +87,19 @@ impl ModelCluster {
                 Event::Listed(listing, allowed.and_then(|()| self.list(listing)))
             }
             Request::BlockReport(node) => Event::BlockReportAsked(node, self.ask_for_block_report(node)),
+            Request::Transfers(node) => {
+                Event::Transfers(node, self.nodes.get(node.index()).and_then(|it| it.transfers()))
+            }
             Request::Move { order, timeout } => return self.send_order(order, timeout),
         };
         self.client.inbox.push_back(event);
+    }
+
+    pub(super) fn take_new_limit(&mut self, node: NodeId) {
+        if let Some(limit) = self.datanode(node).ordered_limit.take() {
+            self.datanode(node).node.balance_limit = Some(limit);
+            self.throttles.set_speed(self.timers.now(), node.index(), limit as f64);
+        }
     }
 
     fn reachable(&self) -> Result<(), ClusterError> {

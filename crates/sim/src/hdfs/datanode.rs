@@ -20,6 +20,8 @@ pub struct DataNode {
     pub life: u32,
     pub owes_block_report: bool,
     pub moves: u32,
+    /// A limit that its next heartbeat will bring.
+    pub ordered_limit: Option<u64>,
     /// Space reserved for incoming replicas, beyond what they will need.
     pub over_reserved: Vec<(StorageType, u64)>,
 }
@@ -34,6 +36,7 @@ impl DataNode {
             life: 0,
             owes_block_report: false,
             moves: 0,
+            ordered_limit: None,
             over_reserved: Vec::new(),
             node,
         }
@@ -42,6 +45,10 @@ impl DataNode {
     /// Whether the NameNode counts this node's replicas towards their blocks' replication.
     pub fn counts(&self) -> bool {
         matches!(self.node.state, NodeState::InService | NodeState::Stale)
+    }
+
+    pub fn transfers(&self) -> Option<u32> {
+        self.running.then(|| self.node.connections.unwrap_or(0).saturating_add(self.moves))
     }
 
     pub fn has_permit(&self) -> bool {

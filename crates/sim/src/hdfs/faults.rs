@@ -61,6 +61,11 @@ pub enum Fault {
     MissingInternalBlock {
         groups: u32,
     },
+    /// The node has this many client connections from now on. They use no bandwidth.
+    Clients {
+        node: NodeId,
+        connections: u32,
+    },
     /// The balancer is told to halt, and its calls are denied until it is abandoned.
     LoginExpires,
     /// Another balancer has the lock, and takes it from ours if need be.

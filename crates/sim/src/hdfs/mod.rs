@@ -22,7 +22,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use evenkeel_core::{Node, NodeId, PoolId, Snapshot};
-use evenkeel_mover::{Event, Request};
+use evenkeel_mover::{Event, LimitRecord, Request};
 use rand::{RngExt, SeedableRng};
 use rustc_hash::FxHashMap;
 
@@ -53,6 +53,7 @@ enum Timer {
     /// The next stage of a replica's deletion.
     Deletion(u64, NodeId),
     BlockReport(NodeId),
+    NewLimit(NodeId),
     /// A node has been silent since that life ended.
     Silence(NodeId, u32),
     Repair,
@@ -99,6 +100,7 @@ pub struct ModelCluster {
     touched: FxHashMap<u64, Duration>,
     until: Conditions,
     failovers: u32,
+    limit_record: Option<LimitRecord>,
     faults_over_at: Duration,
     client: Client,
     judge: Judge,
@@ -129,6 +131,7 @@ impl ModelCluster {
             touched: FxHashMap::default(),
             until: Conditions::default(),
             failovers: 0,
+            limit_record: None,
             faults_over_at: Duration::ZERO,
             client: Client::default(),
             stats: Stats::default(),
@@ -214,6 +217,7 @@ impl ModelCluster {
             Timer::Deletion(id, node) => self.advance_deletion(id, node),
             Timer::BlockReport(node) => self.take_block_report(node),
             Timer::Silence(node, life) => self.notice_silence(node, life),
+            Timer::NewLimit(node) => self.take_new_limit(node),
             Timer::Repair => self.repair_some(),
             Timer::Fault(fault) => self.strike(*fault),
         }

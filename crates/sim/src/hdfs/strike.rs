@@ -59,8 +59,10 @@ impl ModelCluster {
             | Fault::Restart(node)
             | Fault::Decommission(node)
             | Fault::FailVolume(node)
+            | Fault::Clients { node, .. }
             | Fault::OtherData { node, .. }
                 if node.index() >= self.nodes.len() => {}
+            Fault::Clients { node, connections } => self.datanode(node).node.connections = Some(connections),
             Fault::Kill(node) => self.kill(node),
             Fault::Restart(node) => self.restart(node),
             Fault::Decommission(node) => self.decommission(node),
