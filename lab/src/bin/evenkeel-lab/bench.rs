@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use evenkeel_lab::{Background, DEFAULT_VERSION, GIB, Lab, MIB, Protection, Security, Spec, harm};
+use evenkeel_lab::{Background, DEFAULT_VERSION, Fill, GIB, Lab, MIB, Protection, Security, Spec, harm};
 use serde::Serialize;
 
 use crate::bound::Bound;
@@ -24,6 +25,9 @@ pub struct Options {
     /// The program to measure, from `cargo build --release`
     #[arg(long, value_name = "PATH", default_value = "target/release/evenkeel")]
     evenkeel: PathBuf,
+    /// Run this many shapes side by side. The limits leave the processors mostly idle
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    jobs: usize,
     /// Use Kerberos, with privacy and AES on every connection
     #[arg(long)]
     secure: bool,
@@ -72,16 +76,21 @@ pub fn run(options: &Options) -> Result<()> {
         "there is no program at {}; run `cargo build --release`, or pass --evenkeel",
         options.evenkeel.display()
     );
-    let mut results = Vec::new();
-    for &shape in &options.shapes {
-        let result = run_shape(shape, options)?;
-        let table = table::render(&result);
-        if options.json {
-            eprintln!("{table}")
-        } else {
-            println!("{table}")
-        }
-        results.push(result);
+    let show = |text: String| if options.json { eprintln!("{text}") } else { println!("{text}") };
+    let waiting = Mutex::new(options.shapes.iter());
+    let work = || -> Result<Vec<ShapeResult>> {
+        let shapes = std::iter::from_fn(|| waiting.lock().ok()?.next());
+        shapes.map(|&shape| run_shape(shape, options).inspect(|result| show(table::render(result)))).collect()
+    };
+    let results: Vec<ShapeResult> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..options.jobs.max(1)).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().expect("a shape panicked")).collect::<Result<Vec<_>>>()
+    })?
+    .into_iter()
+    .flatten()
+    .collect();
+    if results.len() > 1 {
+        show(table::geometric_means(&results));
     }
     if options.json {
         println!(
@@ -104,7 +113,8 @@ fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
     let spec =
         Spec::new().version(DEFAULT_VERSION).default_timings().set("dfs.client.socket-timeout", 280_000);
     let spec = if options.secure { spec.secure(Security::new(Protection::Privacy)) } else { spec };
-    let lab = spec.nodes(nodes.clone()).start()?;
+    let lab = spec.nodes(nodes.iter().map(|node| node.clone().used(0))).start()?;
+    lab.fill(&Fill::new(nodes.iter().map(|node| (&node.name, node.used))).file_size(shape.file_size()))?;
     for node in &mut nodes {
         node.used = lab.node_report(&node.name)?.used;
     }

@@ -5,7 +5,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use evenkeel_lab::{Background, KIB, Lab, MIB, Output};
+use evenkeel_lab::{Background, KIB, Lab, Output};
 use serde::Serialize;
 
 use crate::bound::Bound;
@@ -37,10 +37,14 @@ pub fn measure(
 ) -> Result<(Measured, Output)> {
     let racks: HashMap<_, _> = lab.report()?.into_iter().map(|node| (node.name, node.rack)).collect();
     let written = || racks.keys().map(|name| Ok(lab.counters(name)?.bytes_written)).sum::<Result<u64>>();
-    let crossings = || -> Result<u64> {
-        Ok(lab.transfers()?.iter().filter(|moved| racks[&moved.proxy] != racks[&moved.target]).count() as u64)
+    let moves = || -> Result<(u64, u64)> {
+        let all = lab.transfers()?;
+        Ok((
+            all.len() as u64,
+            all.iter().filter(|moved| racks[&moved.proxy] != racks[&moved.target]).count() as u64,
+        ))
     };
-    let (written_before, crossings_before, calls_before) = (written()?, crossings()?, lab.namenode_calls(0)?);
+    let (written_before, moves_before, calls_before) = (written()?, moves()?, lab.namenode_calls(0)?);
 
     let start = Instant::now();
     let tool = spawn()?;
@@ -49,8 +53,9 @@ pub fn measure(
 
     run.exit_code = output.code;
     run.bytes_moved = written()? - written_before;
-    // Every block of a shape is one MiB.
-    run.bytes_across_racks = (crossings()? - crossings_before) * MIB;
+    let (all, crossing) = moves()?;
+    // A shape's blocks are all of one length.
+    run.bytes_across_racks = run.bytes_moved / (all - moves_before.0).max(1) * (crossing - moves_before.1);
     for (name, calls) in lab.namenode_calls(0)? {
         let count = calls.count - calls_before.get(&name).map_or(0, |earlier| earlier.count);
         run.namenode_calls += count;

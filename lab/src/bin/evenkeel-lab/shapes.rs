@@ -40,6 +40,12 @@ pub enum Shape {
     Mixed,
     /// Thirty nodes of three sizes, unevenly filled
     Drift,
+    /// Four empty nodes join nine, in a rack of their own
+    NewRack,
+    /// Fourteen nodes of three sizes and three limits
+    Unequal,
+    /// Two empty nodes join six that hold only files of 4 MiB
+    SmallFiles,
     /// Four small nodes, to check the benchmark itself
     Tiny,
 }
@@ -57,19 +63,34 @@ impl Shape {
             Self::FewFull => vec![(2, 150.0, 135.0, 100), (16, 150.0, 36.0, 100)],
             Self::Mixed => vec![(6, 80.0, 60.0, 25), (6, 80.0, 60.0, 100), (4, 80.0, 0.0, 100)],
             Self::Drift => drift(),
+            Self::NewRack => vec![(9, 40.0, 30.0, 100), (4, 40.0, 0.0, 100)],
+            Self::Unequal => vec![(8, 20.0, 16.0, 100), (4, 40.0, 10.0, 50), (2, 80.0, 10.0, 200)],
+            Self::SmallFiles => vec![(6, 10.0, 7.0, 100), (2, 10.0, 0.0, 100)],
             Self::Tiny => vec![(3, 4.0, 2.0, 100), (1, 4.0, 0.0, 100)],
         }
     }
 
+    /// The length of every file.
+    pub fn file_size(self) -> u64 {
+        (if self == Self::SmallFiles { 4 } else { 128 }) * MIB / SCALE
+    }
+
+    fn rack(self, node: usize) -> usize {
+        match self {
+            Self::Paper => 1,
+            Self::NewRack if node >= 9 => 4,
+            _ => node % 3 + 1,
+        }
+    }
+
     pub fn nodes(self) -> Vec<Node> {
-        let racks = if self == Self::Paper { 1 } else { 3 };
         let each = self.groups().into_iter().flat_map(|group| std::iter::repeat_n(group, group.0));
         each.enumerate()
             .map(|(i, (_, capacity, used, limit))| {
                 // A shape counts block bytes; their checksums come on top.
                 Node::new(format!("node{}", i + 1), scaled(capacity, SCALE))
                     .used(scaled(used * 129.0 / 128.0, SCALE))
-                    .rack(format!("/r{}", i % racks + 1))
+                    .rack(format!("/r{}", self.rack(i)))
                     .limit(limit * MIB / SCALE)
             })
             .collect()

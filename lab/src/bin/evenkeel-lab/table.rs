@@ -54,3 +54,20 @@ pub fn render(result: &ShapeResult) -> String {
     }
     text
 }
+
+/// Each tool's time over the bound and over evenkeel's, across the shapes that every tool balanced.
+pub fn geometric_means(results: &[ShapeResult]) -> String {
+    let balanced: Vec<_> =
+        results.iter().filter(|result| result.runs.iter().all(|run| run.time_over_bound.is_some())).collect();
+    let mut text = format!("Geometric means over {} shapes\n", balanced.len());
+    for (column, run) in results[0].runs.iter().enumerate() {
+        let mean = |figure: fn(&Run) -> Option<f64>| {
+            let logs: Option<f64> =
+                balanced.iter().map(|result| Some(figure(&result.runs[column])?.ln())).sum();
+            logs.map_or("-".into(), |logs| format!("{:.2}", (logs / balanced.len() as f64).exp()))
+        };
+        let (bound, ours) = (mean(|run| run.time_over_bound), mean(|run| run.time_over_evenkeel));
+        text += &format!("{:10} {bound} of the bound, {ours} of evenkeel's time\n", name(&run.tool));
+    }
+    text
+}
