@@ -120,6 +120,9 @@ pub fn own_client() -> Settings {
         "dfs.client.block.write.locateFollowingBlock.initial.delay.ms" => 5,
         "dfs.client.block.write.locateFollowingBlock.retries" => 14,
         "dfs.client.block.write.replace-datanode-on-failure.best-effort" => true,
+        // The first call after a NameNode's restart goes to a dead connection.
+        "dfs.client.retry.policy.enabled" => true,
+        "dfs.client.retry.policy.spec" => "100,3",
         "dfs.client.retry.window.base" => 200,
         "dfs.client.failover.sleep.base.millis" => 50,
         "dfs.client.failover.sleep.max.millis" => 2000,
