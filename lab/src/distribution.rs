@@ -144,32 +144,36 @@ fn has_kdc(version: &str) -> bool {
     !version.starts_with("2.")
 }
 
+fn pom(version: &str) -> String {
+    let mut artifacts = vec!["common", "hdfs", "hdfs-client"];
+    if version == ROUTER_VERSION {
+        artifacts.extend(["hdfs-rbf", "federation-balance"]);
+    }
+    artifacts.extend(has_kdc(version).then_some("minikdc"));
+    let dependency = |name| {
+        format!(
+            "<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-{name}</artifactId>\
+             <version>{version}</version></dependency>"
+        )
+    };
+    let dependencies: String = artifacts.into_iter().map(dependency).collect();
+    format!(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>evenkeel</groupId><artifactId>lab</artifactId>\
+         <version>1</version><dependencies>{dependencies}</dependencies></project>"
+    )
+}
+
 fn resolve_jars(version: &str, folder: &Path) -> Result<String> {
-    let list = folder.join("classpath");
-    if let Ok(jars) = fs::read_to_string(&list)
-        && jars.split(':').all(|jar| Path::new(jar).exists())
-    {
-        return Ok(jars);
+    let (list, pom_file) = (folder.join("classpath"), folder.join("pom.xml"));
+    if let Ok(jars) = fs::read_to_string(&list) {
+        let is_current = fs::read_to_string(&pom_file).is_ok_and(|used| used == pom(version));
+        if is_current && jars.split(':').all(|jar| Path::new(jar).exists()) {
+            return Ok(jars);
+        }
+        fs::remove_file(&list)?;
     }
     eprintln!("Fetching Hadoop {version} with Maven, once.");
-    let dependencies: String = ["common", "hdfs", "hdfs-client"]
-        .into_iter()
-        .chain((version == ROUTER_VERSION).then_some("hdfs-rbf"))
-        .chain(has_kdc(version).then_some("minikdc"))
-        .map(|name| {
-            format!(
-                "<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-{name}</artifactId>\
-                 <version>{version}</version></dependency>"
-            )
-        })
-        .collect();
-    fs::write(
-        folder.join("pom.xml"),
-        format!(
-            "<project><modelVersion>4.0.0</modelVersion><groupId>evenkeel</groupId><artifactId>lab</artifactId>\
-             <version>1</version><dependencies>{dependencies}</dependencies></project>"
-        ),
-    )?;
+    fs::write(pom_file, pom(version))?;
     let goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath";
     run(Command::new("mvn").current_dir(folder).args([
         "-B",

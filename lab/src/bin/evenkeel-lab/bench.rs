@@ -179,7 +179,8 @@ fn run_tool(lab: &Lab, bound: &Bound, tool: Tool, program: &Path) -> Result<(Mea
         Tool::Evenkeel => evenkeel("balance"),
     })?;
     if output.code != 0 {
-        eprintln!("It exited with {}: {}", output.code, output.errors.lines().last().unwrap_or_default());
+        let last_words = output.errors.lines().rfind(|line| !line.starts_with('\t')).unwrap_or_default();
+        eprintln!("It exited with {}: {last_words}", output.code);
     }
     Ok((measured, estimate))
 }
