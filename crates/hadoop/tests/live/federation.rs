@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use evenkeel_core::{PoolId, Stripe};
-use evenkeel_lab::{Lab, MIB, Node, Spec};
+use evenkeel_lab::{Lab, MIB, Node, Spec, wait_for};
 use evenkeel_mover::{Cluster, ErrorKind, Lock, Outcome};
 
 use crate::client::*;
@@ -64,8 +64,8 @@ fn moves_in_both_pools(lab: &Lab, client: &mut Client) -> Result<()> {
     for block in [&group, &plain] {
         assert_eq!(client.carry_out(order(block, source, target)), Outcome::Copied);
     }
-    let after = lab.assert_unharmed(&before);
-    assert_eq!((after.replicas_on("n1"), after.replicas_on("n5")), (0, 2));
+    wait_for("the source's replicas to go", || Ok(lab.layout()?.replicas_on("n1") == 0))?;
+    assert_eq!(lab.assert_unharmed(&before).replicas_on("n5"), 2);
     let moved = client.block_of("/coded/file")?.replica_on(target).map(|replica| replica.index);
     assert_eq!(moved, group.replica_on(source).map(|replica| replica.index));
     Ok(())

@@ -118,8 +118,9 @@ fn moves(lab: &Lab, client: &mut Client) -> Result<()> {
     lab.pin("a", "/moved")?;
     assert_refused(client.carry_out(order(&block, a, empty)), Refusal::Pinned);
     assert_eq!(client.carry_out(order(&block, b, empty)), Outcome::Copied);
-    let after = lab.assert_unharmed(&before);
-    assert_eq!(after.file("/moved").unwrap().blocks[0].nodes(), ["a", "empty"].into());
+    let moved = || Ok(lab.layout()?.file("/moved").unwrap().blocks[0].nodes() == ["a", "empty"].into());
+    wait_for("the source's replica to go", moved)?;
+    lab.assert_unharmed(&before);
     Ok(client.block_report(a)?)
 }
 
