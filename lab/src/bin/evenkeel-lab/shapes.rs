@@ -78,6 +78,7 @@ impl Shape {
     fn rack(self, node: usize) -> usize {
         match self {
             Self::Paper => 1,
+            Self::Tiny => node % 2 + 1,
             Self::NewRack if node >= 9 => 4,
             _ => node % 3 + 1,
         }
