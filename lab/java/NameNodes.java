@@ -28,7 +28,7 @@ final class NameNodes {
 
   private NameNodes() {}
 
-  private static NameNode named(Args args) {
+  static NameNode named(Args args) {
     return RUNNING.get(args.text("name"));
   }
 

@@ -27,6 +27,13 @@ const SOURCES: &[(&str, &str)] = embed![
     "Racks.java",
     "Reflect.java",
     "SizedDisks.java",
+    "StandIn.java",
+    "StandInFiles.java",
+    "StandInMoves.java",
+    "StandInPorts.java",
+    "StandInThrottle.java",
+    "StandInWrite.java",
+    "StandIns.java",
     "Transfers.java",
     "Writer.java"
 ];
@@ -193,7 +200,12 @@ fn compile(version: &str, jars: &str, build: &Path) -> Result<()> {
     // The three lints left out complain of Hadoop's jars and of the release, not of our code.
     javac.args(["--release", "8", "-proc:none", "-Xlint:all,-path,-classfile,-options", "-Werror"]);
     javac.current_dir(build).args(["-d", "classes", "-cp", jars]);
-    for (name, text) in SOURCES.iter().filter(|(name, _)| *name != "Kdc.java" || has_kdc(version)) {
+    let fits = |name: &str| match name {
+        "Kdc.java" => has_kdc(version),
+        // Stand-ins reach into the NameNode, whose insides differ between versions.
+        _ => !name.starts_with("StandIn") || version == crate::DEFAULT_VERSION,
+    };
+    for (name, text) in SOURCES.iter().filter(|(name, _)| fits(name)) {
         fs::write(build.join(name), text)?;
         javac.arg(name);
     }

@@ -44,7 +44,7 @@ fn distinct<'a, T: Ord>(block: &'a Block, key: impl Fn(&'a Replica) -> T) -> usi
     block.replicas.iter().map(key).collect::<BTreeSet<_>>().len()
 }
 
-fn losses(was: &Block, is: &Block, replication: usize) -> Vec<&'static str> {
+pub(crate) fn losses(was: &Block, is: &Block, replication: usize) -> Vec<&'static str> {
     let indices = |block| distinct(block, |replica| replica.index);
     // What a block had beyond its due, the NameNode may take away.
     let due = if was.is_striped() { indices(was) } else { replication };

@@ -32,6 +32,7 @@ mod scratch;
 mod security;
 mod settings;
 mod spec;
+mod standins;
 mod tools;
 mod wait;
 
@@ -46,6 +47,7 @@ pub use meters::{Calls, Counters, Transfer};
 pub use report::{NodeReport, Usage};
 pub use security::{Kerberos, Protection, Security};
 pub use spec::{DEFAULT_VERSION, Node, Spec, Storage, VERSIONS, Volume};
+pub use standins::{StandIns, Traffic};
 pub use tools::{Background, Output};
 pub use wait::wait_for;
 

@@ -6,13 +6,14 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use evenkeel_lab::{Background, DEFAULT_VERSION, Fill, GIB, Lab, MIB, Protection, Security, Spec, harm};
+use evenkeel_lab::{Background, DEFAULT_VERSION, GIB, Lab, MIB, Protection, Security, Spec};
 use serde::Serialize;
 
 use crate::bound::Bound;
 use crate::measure::{Measured, measure};
-use crate::shapes::{SCALE, Shape};
+use crate::shapes::Shape;
 use crate::table;
+use crate::testbed::{Testbed, WithDataNodes, WithStandIns};
 
 #[derive(Args)]
 pub struct Options {
@@ -28,6 +29,9 @@ pub struct Options {
     /// Run this many shapes side by side. The limits leave the processors mostly idle
     #[arg(long, default_value_t = 1, value_name = "N")]
     jobs: usize,
+    /// The number of nodes in big-drift
+    #[arg(long, value_name = "COUNT", default_value_t = 2000, value_parser = clap::value_parser!(u16).range(9..=10_000))]
+    stand_ins: u16,
     /// Use Kerberos, with privacy and AES on every connection
     #[arg(long)]
     secure: bool,
@@ -51,6 +55,10 @@ pub enum Tool {
 pub struct ShapeResult {
     pub shape: Shape,
     pub secure: bool,
+    /// What every byte figure is divided by.
+    pub scale: u64,
+    /// How many nodes there were, if they were stand-ins.
+    pub stand_ins: Option<u16>,
     pub bound_seconds: f64,
     pub least_bytes: u64,
     pub runs: Vec<Run>,
@@ -93,10 +101,7 @@ pub fn run(options: &Options) -> Result<()> {
         show(table::geometric_means(&results));
     }
     if options.json {
-        println!(
-            "{}",
-            serde_json::to_string_pretty(&serde_json::json!({ "scale": SCALE, "shapes": results }))?
-        );
+        println!("{}", serde_json::to_string_pretty(&serde_json::json!({ "shapes": results }))?);
     }
     let harmed =
         results.iter().flat_map(|result| &result.runs).find_map(|run| Some((run.tool, run.harm.first()?)));
@@ -107,26 +112,25 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
-    let mut nodes = shape.nodes();
+    let mut nodes = shape.nodes(options.stand_ins.into());
     eprintln!("{}: starting and filling {} nodes", table::name(&shape), nodes.len());
-    // Packets do not scale, so the usual time-out would fire where it would not in life.
-    let spec =
-        Spec::new().version(DEFAULT_VERSION).default_timings().set("dfs.client.socket-timeout", 280_000);
+    let spec = Spec::new().version(DEFAULT_VERSION).default_timings().nodes(nodes.clone());
     let spec = if options.secure { spec.secure(Security::new(Protection::Privacy)) } else { spec };
-    let lab = spec.nodes(nodes.iter().map(|node| node.clone().used(0))).start()?;
-    lab.fill(&Fill::new(nodes.iter().map(|node| (&node.name, node.used))).file_size(shape.file_size()))?;
+    let mut testbed: Box<dyn Testbed> = if shape.has_stand_ins() {
+        Box::new(WithStandIns::start(spec, shape.file_size())?)
+    } else {
+        Box::new(WithDataNodes::start(spec, shape.file_size())?)
+    };
+    let disks = testbed.disks()?;
     for node in &mut nodes {
-        node.used = lab.node_report(&node.name)?.used;
+        (node.used, _) = disks[&node.name];
     }
     let bound = Bound::of(&nodes);
-    let before = lab.census()?;
-    lab.watch_transfers()?;
-    let saved = lab.save()?;
 
     let mut runs = Vec::new();
     for &tool in &options.tools {
         if !runs.is_empty() {
-            lab.restore(&saved)?;
+            testbed.reset()?;
         }
         eprintln!(
             "{}: running {}; the bound is {:.0} s",
@@ -134,8 +138,8 @@ fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
             table::name(&tool),
             bound.seconds
         );
-        let (measured, estimated_seconds) = run_tool(&lab, &bound, tool, &options.evenkeel)?;
-        lab.settle()?;
+        let (measured, estimated_seconds) =
+            run_tool(&*testbed, shape.scale(), &bound, tool, &options.evenkeel)?;
         runs.push(Run {
             tool,
             estimated_seconds,
@@ -143,7 +147,7 @@ fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
             time_over_evenkeel: None,
             bytes_over_least: measured.bytes_moved as f64 / bound.least_bytes,
             estimate_over_time: estimated_seconds.map(|estimate| estimate / measured.seconds_to_exit),
-            harm: harm(&before, &lab.census()?),
+            harm: testbed.harm()?,
             measured,
         });
     }
@@ -153,11 +157,19 @@ fn run_shape(shape: Shape, options: &Options) -> Result<ShapeResult> {
         run.time_over_evenkeel = run.measured.seconds_to_band.zip(ours).map(|(theirs, ours)| theirs / ours);
     }
     let (bound_seconds, least_bytes) = (bound.seconds, bound.least_bytes as u64);
-    Ok(ShapeResult { shape, secure: options.secure, bound_seconds, least_bytes, runs })
+    let (scale, stand_ins) = (shape.scale(), shape.has_stand_ins().then_some(options.stand_ins));
+    Ok(ShapeResult { shape, secure: options.secure, scale, stand_ins, bound_seconds, least_bytes, runs })
 }
 
 /// What the run cost, and the seconds that the tool foretold.
-fn run_tool(lab: &Lab, bound: &Bound, tool: Tool, program: &Path) -> Result<(Measured, Option<f64>)> {
+fn run_tool(
+    testbed: &dyn Testbed,
+    scale: u64,
+    bound: &Bound,
+    tool: Tool,
+    program: &Path,
+) -> Result<(Measured, Option<f64>)> {
+    let lab = testbed.lab();
     let env = lab.client_env()?;
     let evenkeel = |verb| {
         let mut command = Command::new(program);
@@ -171,10 +183,10 @@ fn run_tool(lab: &Lab, bound: &Bound, tool: Tool, program: &Path) -> Result<(Mea
             .with_context(|| format!("`evenkeel plan` printed no plan: {}", plan.errors.trim()))?;
         estimate = json["estimated_seconds"].as_f64();
     }
-    let (measured, output) = measure(lab, bound, || match tool {
-        Tool::Default => hadoop_balancer(lab, 10 * GIB, &[]),
+    let (measured, output) = measure(testbed, bound, || match tool {
+        Tool::Default => hadoop_balancer(lab, scale, 10 * GIB, &[]),
         Tool::Tuned => {
-            hadoop_balancer(lab, 100 * GIB, &["-Ddfs.balancer.moverThreads=20000", "-sortTopNodes"])
+            hadoop_balancer(lab, scale, 100 * GIB, &["-Ddfs.balancer.moverThreads=20000", "-sortTopNodes"])
         }
         Tool::Evenkeel => evenkeel("balance"),
     })?;
@@ -186,12 +198,12 @@ fn run_tool(lab: &Lab, bound: &Bound, tool: Tool, program: &Path) -> Result<(Mea
 }
 
 /// Hadoop's balancer, with its byte settings scaled like the cluster.
-fn hadoop_balancer(lab: &Lab, bytes_a_round: u64, more: &[&str]) -> Result<Background> {
+fn hadoop_balancer(lab: &Lab, scale: u64, bytes_a_round: u64, more: &[&str]) -> Result<Background> {
     let scaled = [
         ("max-size-to-move", bytes_a_round),
         ("getBlocks.size", 2 * GIB),
         ("getBlocks.min-block-size", 10 * MIB),
     ]
-    .map(|(key, bytes)| format!("-Ddfs.balancer.{key}={}", bytes / SCALE));
+    .map(|(key, bytes)| format!("-Ddfs.balancer.{key}={}", bytes / scale));
     lab.spawn_balancer(&scaled.iter().map(String::as_str).chain(more.iter().copied()).collect::<Vec<_>>())
 }

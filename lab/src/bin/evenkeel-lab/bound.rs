@@ -48,7 +48,7 @@ mod tests {
             (Mixed, 384.0),
         ];
         for (shape, seconds) in known {
-            let bound = Bound::of(&shape.nodes()).seconds;
+            let bound = Bound::of(&shape.nodes(0)).seconds;
             assert!((bound / seconds - 1.0).abs() < 0.015, "{shape:?}: {bound}");
         }
     }

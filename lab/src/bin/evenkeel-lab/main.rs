@@ -5,6 +5,7 @@ mod bound;
 mod measure;
 mod shapes;
 mod table;
+mod testbed;
 mod up;
 
 use std::process::ExitCode;

@@ -1,14 +1,14 @@
 //! Watches one run of one tool, from outside.
 
-use std::collections::HashMap;
 use std::fs;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use evenkeel_lab::{Background, KIB, Lab, Output};
+use evenkeel_lab::{Background, KIB, Output};
 use serde::Serialize;
 
 use crate::bound::Bound;
+use crate::testbed::Testbed;
 
 const POLL: Duration = Duration::from_millis(200);
 /// How long after a tool's exit the deletions that it caused may still bring the disks into the band.
@@ -31,31 +31,22 @@ pub struct Measured {
 }
 
 pub fn measure(
-    lab: &Lab,
+    testbed: &dyn Testbed,
     bound: &Bound,
     spawn: impl FnOnce() -> Result<Background>,
 ) -> Result<(Measured, Output)> {
-    let racks: HashMap<_, _> = lab.report()?.into_iter().map(|node| (node.name, node.rack)).collect();
-    let written = || racks.keys().map(|name| Ok(lab.counters(name)?.bytes_written)).sum::<Result<u64>>();
-    let moves = || -> Result<(u64, u64)> {
-        let all = lab.transfers()?;
-        Ok((
-            all.len() as u64,
-            all.iter().filter(|moved| racks[&moved.proxy] != racks[&moved.target]).count() as u64,
-        ))
-    };
-    let (written_before, moves_before, calls_before) = (written()?, moves()?, lab.namenode_calls(0)?);
+    let lab = testbed.lab();
+    let (traffic_before, calls_before) = (testbed.traffic()?, lab.namenode_calls(0)?);
 
     let start = Instant::now();
     let tool = spawn()?;
-    let mut run = watch(lab, bound, tool.id(), start)?;
+    let mut run = watch(testbed, bound, tool.id(), start)?;
     let output = tool.wait()?;
 
     run.exit_code = output.code;
-    run.bytes_moved = written()? - written_before;
-    let (all, crossing) = moves()?;
-    // A shape's blocks are all of one length.
-    run.bytes_across_racks = run.bytes_moved / (all - moves_before.0).max(1) * (crossing - moves_before.1);
+    let traffic = testbed.traffic()?;
+    run.bytes_moved = traffic.moved - traffic_before.moved;
+    run.bytes_across_racks = traffic.across_racks - traffic_before.across_racks;
     for (name, calls) in lab.namenode_calls(0)? {
         let count = calls.count - calls_before.get(&name).map_or(0, |earlier| earlier.count);
         run.namenode_calls += count;
@@ -64,7 +55,7 @@ pub fn measure(
     Ok((run, output))
 }
 
-fn watch(lab: &Lab, bound: &Bound, pid: u32, start: Instant) -> Result<Measured> {
+fn watch(testbed: &dyn Testbed, bound: &Bound, pid: u32, start: Instant) -> Result<Measured> {
     let mut run = Measured::default();
     loop {
         let now = start.elapsed().as_secs_f64();
@@ -72,7 +63,7 @@ fn watch(lab: &Lab, bound: &Bound, pid: u32, start: Instant) -> Result<Measured>
         if running {
             run.seconds_to_exit = now + POLL.as_secs_f64() / 2.0;
         }
-        let in_band = lab.disk_usage()?.values().all(|disk| bound.in_band(disk.used, disk.capacity));
+        let in_band = testbed.disks()?.into_values().all(|(used, capacity)| bound.in_band(used, capacity));
         run.seconds_to_band = in_band.then(|| run.seconds_to_band.unwrap_or(now));
         if !running && (in_band || now > run.seconds_to_exit + DELETION_GRACE_SECONDS) {
             return Ok(run);

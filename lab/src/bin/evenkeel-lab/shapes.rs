@@ -46,6 +46,8 @@ pub enum Shape {
     Unequal,
     /// Two empty nodes join six that hold only files of 4 MiB
     SmallFiles,
+    /// Thousands like drift's at true sizes, with stand-ins for DataNodes
+    BigDrift,
     /// Four small nodes, to check the benchmark itself
     Tiny,
 }
@@ -54,7 +56,7 @@ pub enum Shape {
 type Group = (usize, f64, f64, u64);
 
 impl Shape {
-    fn groups(self) -> Vec<Group> {
+    fn groups(self, stand_ins: usize) -> Vec<Group> {
         match self {
             Self::Paper => PAPER.iter().map(|&(capacity, used)| (1, capacity, used, 100)).collect(),
             Self::FewJoin => vec![(12, 60.0, 42.0, 100), (3, 60.0, 0.0, 100)],
@@ -62,7 +64,8 @@ impl Shape {
             Self::Double => vec![(9, 120.0, 90.0, 100), (9, 120.0, 0.0, 100)],
             Self::FewFull => vec![(2, 150.0, 135.0, 100), (16, 150.0, 36.0, 100)],
             Self::Mixed => vec![(6, 80.0, 60.0, 25), (6, 80.0, 60.0, 100), (4, 80.0, 0.0, 100)],
-            Self::Drift => drift(),
+            Self::Drift => drift(30),
+            Self::BigDrift => drift(stand_ins),
             Self::NewRack => vec![(9, 40.0, 30.0, 100), (4, 40.0, 0.0, 100)],
             Self::Unequal => vec![(8, 20.0, 16.0, 100), (4, 40.0, 10.0, 50), (2, 80.0, 10.0, 200)],
             Self::SmallFiles => vec![(6, 10.0, 7.0, 100), (2, 10.0, 0.0, 100)],
@@ -72,7 +75,7 @@ impl Shape {
 
     /// The length of every file.
     pub fn file_size(self) -> u64 {
-        (if self == Self::SmallFiles { 4 } else { 128 }) * MIB / SCALE
+        (if self == Self::SmallFiles { 4 } else { 128 }) * MIB / self.scale()
     }
 
     fn rack(self, node: usize) -> usize {
@@ -84,15 +87,23 @@ impl Shape {
         }
     }
 
-    pub fn nodes(self) -> Vec<Node> {
-        let each = self.groups().into_iter().flat_map(|group| std::iter::repeat_n(group, group.0));
+    pub fn has_stand_ins(self) -> bool {
+        self == Self::BigDrift
+    }
+
+    pub fn scale(self) -> u64 {
+        if self.has_stand_ins() { 1 } else { SCALE }
+    }
+
+    pub fn nodes(self, stand_ins: usize) -> Vec<Node> {
+        let each = self.groups(stand_ins).into_iter().flat_map(|group| std::iter::repeat_n(group, group.0));
         each.enumerate()
             .map(|(i, (_, capacity, used, limit))| {
                 // A shape counts block bytes; their checksums come on top.
-                Node::new(format!("node{}", i + 1), scaled(capacity, SCALE))
-                    .used(scaled(used * 129.0 / 128.0, SCALE))
+                Node::new(format!("node{}", i + 1), scaled(capacity, self.scale()))
+                    .used(scaled(used * 129.0 / 128.0, self.scale()))
                     .rack(format!("/r{}", self.rack(i)))
-                    .limit(limit * MIB / SCALE)
+                    .limit(limit * MIB / self.scale())
             })
             .collect()
     }
@@ -102,7 +113,7 @@ pub fn scaled(gib: f64, scale: u64) -> u64 {
     (gib * (GIB / scale) as f64) as u64
 }
 
-fn drift() -> Vec<Group> {
+fn drift(nodes: usize) -> Vec<Group> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let node = |_| {
         let capacity = [40.0, 60.0, 100.0][random.random_range(0..3)];
@@ -110,5 +121,5 @@ fn drift() -> Vec<Group> {
         let normal = (0..12).map(|_| random.random::<f64>()).sum::<f64>() - 6.0;
         (1, capacity, capacity * (0.55 + 0.18 * normal).clamp(0.02, 0.95), 100)
     };
-    (0..30).map(node).collect()
+    (0..nodes).map(node).collect()
 }

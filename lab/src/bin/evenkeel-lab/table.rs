@@ -41,9 +41,12 @@ pub fn render(result: &ShapeResult) -> String {
             + "\n"
     };
     let mut text = format!(
-        "{}{}: the bound is {:.1} s, and the least to move is {:.0} MiB\n",
+        "{}{}{}: the bound is {:.1} s, and the least to move is {:.0} MiB\n",
         name(&result.shape),
         if result.secure { ", secure" } else { "" },
+        result
+            .stand_ins
+            .map_or(String::new(), |count| format!(", {count} stand-in DataNodes that move no bytes")),
         result.bound_seconds,
         mib(result.least_bytes)
     );
