@@ -89,6 +89,10 @@ impl Observer for Meter {
                 "Stopping: no new move starts, and those under way may end. Interrupt again not to wait.",
             );
         }
+        // Before the first plan there is nothing to measure, and a notice has said what the wait is for.
+        if self.passes == 0 && progress.bytes_moved + progress.bytes_left == 0 {
+            return;
+        }
         self.remember(progress);
         if self.shown_at.elapsed() < if self.bar.is_hidden() { LINE_PERIOD } else { BAR_PERIOD } {
             return;
