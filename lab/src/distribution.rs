@@ -24,6 +24,7 @@ const SOURCES: &[(&str, &str)] = embed![
     "Launcher.java",
     "Metrics.java",
     "NameNodes.java",
+    "OwnPlacement.java",
     "Racks.java",
     "Reflect.java",
     "SizedDisks.java",

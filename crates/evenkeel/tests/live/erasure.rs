@@ -95,34 +95,57 @@ fn with_a_node_decommissioning_each_location_keeps_its_index() -> Result<()> {
     Ok(())
 }
 
+/// Writes two damaged groups with their first block on `odd`, and two sound ones without it.
+fn with_odd_node(spec: Spec, odd: Node) -> Result<Lab> {
+    let lab = start(spec, in_one_rack("old", 9).chain(in_one_rack("new", 4)).chain([odd]))?;
+    let old = |first| (first..9).map(|i| format!("old{i}"));
+    for group in 0..2 {
+        write_group(&lab, format!("damaged{group}"), ["odd".to_owned()].into_iter().chain(old(1)))?;
+        write_group(&lab, format!("sound{group}"), old(0))?;
+    }
+    Ok(lab)
+}
+
+#[track_caller]
+fn assert_only_sound_groups_moved(lab: &Lab, before: &Census) -> Result<()> {
+    let after = lab.census()?;
+    let moved = |name| after.only(|file| file.path.contains(name)).moved_since(before) > 0;
+    assert_eq!((moved("damaged"), moved("sound")), (false, true));
+    let checksums = |census: &Census| census.files.iter().map(|file| file.checksum).collect::<Vec<_>>();
+    assert_eq!(checksums(&after), checksums(before));
+    Ok(())
+}
+
 #[test]
-fn a_group_with_a_block_missing_or_in_excess_is_left_alone() -> Result<()> {
-    // This NameNode neither rebuilds nor deletes, so the groups stay as they are.
+fn a_group_with_a_block_missing_is_left_alone() -> Result<()> {
+    // This NameNode rebuilds nothing. Nor does it delete, so the run has to be stopped.
     let spec = (Spec::new().set("dfs.namenode.redundancy.interval.seconds", 3600))
         .set("dfs.namenode.heartbeat.recheck-interval", 5000);
-    let lab = start(spec, in_one_rack("old", 10).chain(in_one_rack("new", 4)))?;
-    let groups = ["missing0", "missing1", "excess0", "excess1", "sound0", "sound1"];
-    for name in groups {
-        let first = usize::from(name.starts_with("missing"));
-        write_group(&lab, name, (first..first + 9).map(|i| format!("old{i}")))?;
-    }
-    for group in lab.layout()?.only(|file| file.path.contains("excess")).blocks() {
-        lab.move_replica(group, "old0", "new0")?;
-    }
-    lab.stop_node("old9")?;
-    wait_for("the stopped node to be dead", || Ok(lab.node_report("old9").is_err()))?;
+    let lab = with_odd_node(spec, Node::new("odd", 10 * MIB))?;
+    lab.stop_node("odd")?;
+    wait_for("the stopped node to be dead", || Ok(lab.node_report("odd").is_err()))?;
     let before = lab.census()?;
-
     let mut running = Shell::of(&lab)?.start_moving("balance")?;
     running.wait_until_it_says("waiting for the NameNode's figures")?;
     running.interrupt()?;
     running.wait()?.exits(3);
-    let after = lab.census()?;
-    for name in groups {
-        let path = format!("/ec/{name}");
-        let moved = after.only(|file| file.path == path).moved_since(&before);
-        assert_eq!(moved > 0, name.starts_with("sound"), "{name}");
-        assert_eq!(after.file(&path).map(|file| file.checksum), before.file(&path).map(|file| file.checksum));
+    assert_only_sound_groups_moved(&lab, &before)
+}
+
+#[test]
+fn a_group_with_a_block_in_excess_is_left_alone() -> Result<()> {
+    // The NameNode lists a replica that it has had deleted until the node says that it is gone.
+    let late = Node::new("odd", 10 * MIB).set("dfs.blockreport.incremental.intervalMsec", 3_600_000);
+    let lab = with_odd_node(Spec::new(), late)?;
+    let damaged = || Ok::<_, anyhow::Error>(lab.layout()?.only(|file| file.path.contains("damaged")));
+    lab.report_blocks()?;
+    wait_for("the node's blocks to be listed", || Ok(damaged()?.replicas_on("odd") == 2))?;
+    for group in damaged()?.blocks() {
+        lab.move_replica(group, "odd", "new0")?;
     }
-    Ok(())
+    wait_for("the node to delete its blocks", || Ok(damaged()?.replicas_on("odd") == 0))?;
+    lab.await_usage()?;
+    let before = lab.census()?;
+    Shell::of(&lab)?.run("balance --exclude odd")?;
+    assert_only_sound_groups_moved(&lab, &before)
 }

@@ -20,13 +20,14 @@ fn with_clock_an_hour_fast(lab: &Lab) -> Result<Shell<'_>> {
     let kerberos = lab.kerberos()?;
     let cache = kerberos.kinit(&kerberos.principal(), &kerberos.keytab())?;
     let old = std::fs::read(&cache)?;
-    ensure!(old.starts_with(&[5, 4]), "only version 4 of the cache's format has a header");
-    let header_end = 4 + usize::from(u16::from_be_bytes([old[2], old[3]]));
+    ensure!(old.starts_with(&[5, 3]), "the lab's KDC no longer writes version 3 of the cache's format");
+    // Version 4 adds the header with that offset, and drops the second copy of the key's type.
+    let number = |at: usize| old[at..at + 4].iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+    let skip_principal = |at| (0..=number(at + 4)).fold(at + 8, |at, _| at + 4 + number(at));
+    let key = skip_principal(skip_principal(skip_principal(2)));
     let version_length_and_tag = [5, 4, 0, 12, 0, 1, 0, 8];
-    std::fs::write(
-        &cache,
-        [&version_length_and_tag[..], &3600_u32.to_be_bytes(), &[0; 4], &old[header_end..]].concat(),
-    )?;
+    let offset = [3600_u32.to_be_bytes(), [0; 4]].concat();
+    std::fs::write(&cache, [&version_length_and_tag[..], &offset, &old[2..key], &old[key + 2..]].concat())?;
     Ok(Shell::of(lab)?.env("KRB5CCNAME", format!("FILE:{}", cache.display())))
 }
 

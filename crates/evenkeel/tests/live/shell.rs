@@ -145,8 +145,9 @@ pub fn reason<'a>(document: &'a Value, host: &str, cause: &str) -> &'a Value {
     found.unwrap_or_else(|| panic!("{host} has no {cause} among {reasons}"))
 }
 
+/// However the text is wrapped.
 #[track_caller]
 pub fn assert_mentions(text: impl ToString, phrases: &[&str]) {
-    let text = text.to_string();
+    let text = text.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(phrases.iter().all(|phrase| text.contains(phrase)), "expected {phrases:?} in {text}");
 }

@@ -35,7 +35,8 @@ fn both_exit(lab: &Lab, flags: &str, code: i32) -> Result<[String; 2]> {
 #[track_caller]
 fn assert_same_lines([hadoops, ours]: [String; 2]) {
     let our_lines = lines(&ours);
-    for line in lines(&hadoops) {
+    // Hadoop prints the name that the NameNode's address resolves to.
+    for line in lines(&hadoops.replace("localhost", "127.0.0.1")) {
         assert!(our_lines.iter().any(|our| our.starts_with(&line)), "no {line:?} in:\n{ours}");
     }
 }
