@@ -5,7 +5,9 @@
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use crate::{Block, Ceilings, Move, NodeId, Placement, Replica, Snapshot, Spread, StorageType, Topology};
+use crate::{
+    Block, Ceilings, Move, NodeId, NodeState, Placement, Replica, Snapshot, Spread, StorageType, Topology,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -129,13 +131,8 @@ impl Guard {
     ) -> Result<Replica, Veto> {
         let replica = block.replica_on(source).ok_or(Veto::NotOnSource)?;
         require(block.replica_on(target).is_none(), Veto::AlreadyOnTarget)?;
-        let in_service = self.topology.in_service(source) && self.topology.in_service(target);
-        require(in_service && self.topology.knows(block), Veto::OutOfService)?;
-        // A node that is away for a while protects nothing now, yet its replica will count again.
-        self.check_placement(block, source, target, self.topology.protecting(block))?;
-        if self.topology.protecting(block).count() < block.replicas.len() {
-            self.check_placement(block, source, target, self.topology.lasting(block))?;
-        }
+        require(self.topology.in_service(source) && self.topology.in_service(target), Veto::OutOfService)?;
+        self.check_placement(block, source, target)?;
         require(!self.is_unhealthy(block), Veto::Unhealthy)?;
         require(!self.is_only_copy(block) || self.takes_only_copies(target), Veto::OnlyCopy)?;
         let bytes = block.stored_bytes(replica);
@@ -164,12 +161,19 @@ impl Guard {
         self.nodes[node.index()].takes_only_copies
     }
 
-    /// A group with a block missing or doubled, or a replicated block with a replica on a node that
-    /// is leaving service. Moving the latter would race the NameNode's own copy, and free nothing.
+    /// Whether the NameNode is about to change the block's replicas. A move would race its own copies,
+    /// and it may keep the source's replica, or delete another.
     pub fn is_unhealthy(&self, block: &Block) -> bool {
-        let Some(stripe) = block.stripe else {
-            return block.replicas.iter().any(|replica| self.topology.is_leaving(replica.node));
+        let is_in_doubt = |replica: &Replica| match self.topology.state(replica.node) {
+            Some(NodeState::InService | NodeState::Decommissioned) => false,
+            // A group's indices show whether that replica has been replaced yet.
+            Some(NodeState::Decommissioning) => block.stripe.is_none(),
+            Some(NodeState::Stale | NodeState::Maintenance | NodeState::Dead) | None => true,
         };
+        if block.replicas.iter().any(is_in_doubt) {
+            return true;
+        }
+        let Some(stripe) = block.stripe else { return false };
         let mut present: SmallVec<[u8; 16]> =
             self.topology.protecting(block).map(|replica| replica.index).collect();
         present.sort_unstable();
@@ -185,14 +189,9 @@ impl Guard {
         self.nodes[node.index()].room.iter().copied().find(|room| room.storage == storage)
     }
 
-    fn check_placement(
-        &self,
-        block: &Block,
-        source: NodeId,
-        target: NodeId,
-        replicas: impl Iterator<Item = Replica> + Clone,
-    ) -> Result<(), Veto> {
+    fn check_placement(&self, block: &Block, source: NodeId, target: NodeId) -> Result<(), Veto> {
         let topology = &self.topology;
+        let replicas = topology.protecting(block);
         let (from, to) = (topology.rack(source), topology.rack(target));
         if from != to {
             require(!matches!(self.placement, Placement::Unknown { .. }), Veto::UnknownPlacement)?;

@@ -93,30 +93,16 @@ impl Topology {
 
     /// A node that joined after the snapshot counts as out of service.
     pub fn in_service(&self, node: NodeId) -> bool {
-        self.places.get(node.index()).is_some_and(|place| place.state == NodeState::InService)
+        self.state(node) == Some(NodeState::InService)
     }
 
-    /// Whether the node is being decommissioned, or is in maintenance.
-    pub fn is_leaving(&self, node: NodeId) -> bool {
-        let state = self.places.get(node.index()).map(|place| place.state);
-        matches!(state, Some(NodeState::Decommissioning | NodeState::Maintenance))
-    }
-
-    pub fn knows(&self, block: &Block) -> bool {
-        block.replicas.iter().all(|replica| replica.node.index() < self.places.len())
+    pub fn state(&self, node: NodeId) -> Option<NodeState> {
+        self.places.get(node.index()).map(|place| place.state)
     }
 
     /// The replicas that can be relied on: those on nodes in service.
     pub fn protecting<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Replica> + Clone + 'a {
         block.replicas.iter().copied().filter(|replica| self.in_service(replica.node))
-    }
-
-    /// The replicas that protect the block now, or will again when their nodes are back.
-    pub fn lasting<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Replica> + Clone + 'a {
-        block.replicas.iter().copied().filter(|replica| {
-            let state = self.places[replica.node.index()].state;
-            matches!(state, NodeState::InService | NodeState::Stale | NodeState::Maintenance)
-        })
     }
 
     pub fn spread(&self, replicas: impl Iterator<Item = Replica>) -> Spread {

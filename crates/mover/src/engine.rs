@@ -56,7 +56,13 @@ struct Settle(Settling);
 
 impl Work for Settle {
     fn observed(&mut self, desk: &mut Desk, _: bool) {
-        self.0 = desk.expected.judge(&desk.snapshot, desk.watch.health.pending_deletions, desk.now());
+        let now = desk.now();
+        self.0 = match desk.expected.judge(&desk.snapshot, desk.watch.health.pending_deletions, now) {
+            Settling::DeletionsLate if desk.watch.deletions_are_late(&desk.snapshot, now) => {
+                Settling::Waiting
+            }
+            settling => settling,
+        };
     }
 
     fn is_done(&self, _: &Desk) -> bool {
@@ -194,10 +200,28 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Only while nothing moves: the survey passes over every event but its own.
-    pub fn survey(&mut self, snapshot: &mut Snapshot, pools: &[PoolId]) -> Result<(), ClusterError> {
-        self.forget_polls();
-        look::survey_with(self.desk.cluster, snapshot, pools, |block| self.desk.ledger.drop_doomed(block))
+    /// The latest snapshot with a survey, once the cluster is fit for one. Only while nothing moves.
+    /// If the run fails or is interrupted, the usage is projected and there is no survey.
+    pub fn surveyed(&mut self, pools: &[PoolId]) -> Snapshot {
+        while !matches!(self.desk.stop, Some(Ending::Interrupted | Ending::Failed(_))) {
+            self.forget_polls();
+            let desk = &mut self.desk;
+            let mut snapshot = desk.snapshot.clone();
+            match look::survey_with(desk.cluster, &mut snapshot, pools, |block| {
+                desk.ledger.drop_doomed(block)
+            }) {
+                Ok(()) => {
+                    desk.watch.surveyed(&snapshot, desk.cluster.now());
+                    if desk.stop.is_some() || desk.watch.hold(desk.now()).is_none() {
+                        return snapshot;
+                    }
+                }
+                Err(error) if desk.stop.is_some() => self.fail(error),
+                Err(error) => self.troubled(error),
+            }
+            self.pause(Duration::from_secs(1));
+        }
+        self.desk.projected()
     }
 
     pub fn pause(&mut self, time: Duration) {

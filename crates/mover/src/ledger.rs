@@ -13,7 +13,7 @@ use crate::{Outcome, Refusal};
 pub(crate) const SETTLING: Duration = Duration::from_secs(15);
 /// Two heartbeats, after which a node's report shows a finished copy or deletion.
 const REPORT_LAG: Duration = Duration::from_secs(6);
-/// Longer than any listing is kept. A block that still has its extra replica by then needed it.
+/// Longer than any listing is kept, and than a deletion takes.
 const MEMORY: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy)]
@@ -75,11 +75,17 @@ impl Ledger {
         }
     }
 
-    /// A listing can answer a move that its target never did.
+    /// A listing can answer a move that its target never did, or show that a deletion is still awaited.
     pub fn saw(&mut self, block: &Block, now: Duration) {
-        if let Some(LastMove { state: State::Unanswered { target }, .. }) = self.blocks.get(&block.key)
-            && block.replica_on(*target).is_some()
-        {
+        let restarts_clock = self.blocks.get(&block.key).is_some_and(|last| match last.state {
+            State::InFlight => false,
+            State::Unanswered { target } => block.replica_on(target).is_some(),
+            State::Ended { second } => {
+                block.replicas.len() > usize::from(last.replicas_before)
+                    && now >= Duration::from_secs(second.into()) + SETTLING
+            }
+        });
+        if restarts_clock {
             self.mark_ended(block.key, now);
         }
     }

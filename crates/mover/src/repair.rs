@@ -37,6 +37,8 @@ pub fn repair(
 ) -> Result<RepairReport, ClusterError> {
     let (mut engine, pools) =
         Engine::begin(cluster, observer, settings, |snapshot| Ok(PlanOptions::default().pool_ids(snapshot)))?;
+    // A survey shows whether block reports are owed, without which no replica would be deleted.
+    engine.surveyed(&pools);
     let desk = &mut engine.desk;
     let before = Findings::under(desk.cluster, &desk.snapshot, paths, desk.observer)?;
     let mut after = before.clone();
@@ -132,7 +134,7 @@ impl Spreading {
             let (now, topology) = (desk.cluster.now(), desk.guard.topology());
             // A file that cannot be listed now is found again by the next pass.
             let _ = desk.cluster.walk(pool, &path, &mut |file| {
-                let is_exposed = |block: &Block| topology.knows(block) && topology.exposure(block).is_some();
+                let is_exposed = |block: &Block| topology.exposure(block).is_some();
                 self.waiting.extend(file.blocks.into_iter().filter(is_exposed).map(|block| (block, now)));
                 ControlFlow::Continue(())
             });

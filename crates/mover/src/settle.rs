@@ -22,6 +22,8 @@ pub(crate) struct Expected {
 pub(crate) enum Settling {
     Waiting,
     Settled,
+    /// The sources seem to hold what they gave, with no deletion pending. Clients' writes can look the same.
+    DeletionsLate,
     /// The sources still hold most of what they gave, so another pass would move it all again.
     DeletionsStalled,
 }
@@ -62,6 +64,7 @@ impl Expected {
         match now - self.last_copy {
             _ if matches => Settling::Settled,
             waited if waited < USUAL_WAIT => Settling::Waiting,
+            _ if pending_deletions == 0 && freed < given / 2 => Settling::DeletionsLate,
             _ if pending_deletions == 0 || freed >= given - given / 10 => Settling::Settled,
             waited if waited < LONGEST_WAIT => Settling::Waiting,
             _ if freed < given / 2 => Settling::DeletionsStalled,

@@ -14,8 +14,14 @@ const RISE_WINDOW: Duration = Duration::from_secs(120);
 const CALM_AFTER_RISE: Duration = Duration::from_secs(10);
 /// A NameNode takes in about this many replicas of a block report each second. We use a fifth of its time.
 const REPORTED_BLOCKS_PER_SECOND: f64 = 1e6 / 5.0;
+/// A node with no more blocks than this may have only open ones, which are never listed.
+const OPEN_FILES: u64 = 2;
 const LEAST_REPORT_GAP: Duration = Duration::from_millis(200);
-const WAIT_FOR_REPORTS: Duration = Duration::from_secs(30);
+/// A report counts only after its node's first heartbeat to the new NameNode.
+const WAIT_FOR_HEARTBEATS: Duration = Duration::from_secs(10);
+const WAIT_FOR_REPORTS: Duration = Duration::from_secs(5);
+/// Rounds that signs alone may start between two failovers. The signs can have other causes.
+const MOST_ROUNDS_ON_SUSPICION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Hold {
@@ -42,8 +48,6 @@ impl fmt::Display for Hold {
 struct ReportRound {
     to_ask: VecDeque<(NodeId, Duration)>,
     next_at: Duration,
-    /// Once the reports are in, the deletions that waited for them need time too.
-    ends_at: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -53,9 +57,10 @@ pub(crate) struct Watch {
     counts: VecDeque<(Duration, [u64; 2])>,
     calm_at: Duration,
     round: Option<ReportRound>,
-    /// Volumes that stayed stale though asked, such as a dead node's.
+    /// Stale volumes that a round has been started for. A dead node's stay stale.
     excused_volumes: u64,
-    has_asked_all: bool,
+    rounds_on_suspicion: u32,
+    pub rounds: u32,
 }
 
 impl Watch {
@@ -84,46 +89,56 @@ impl Watch {
         }
         self.counts.push_back((now, counts));
 
-        let stale = health.stale_volumes.unwrap_or(0);
+        // The NameNode counts stale volumes only every five minutes, so listings are the better sign where they show it.
+        let stale = health.stale_volumes.filter(|_| !hides_stale_volumes(snapshot)).unwrap_or(0);
         self.excused_volumes = self.excused_volumes.min(stale);
-        let failed_over = health.failovers > self.health.failovers;
-        // One restarted node is no reason to ask a whole cluster.
-        if failed_over
-            || (self.round.is_none()
-                && stale > self.excused_volumes
-                && (stale - self.excused_volumes) * 10 >= volumes(snapshot))
-        {
+        if health.failovers > self.health.failovers {
+            self.rounds_on_suspicion = 0;
             self.ask_all(snapshot, now);
+        } else if is_widespread(stale - self.excused_volumes, volumes(snapshot)) {
+            self.excused_volumes = stale;
+            self.suspect_failover(snapshot, now);
         }
         (self.health, self.error) = (health, None);
     }
 
-    /// A node with blocks listed none. Where the NameNode's page is unreadable, that is the only sign of a failover.
-    pub fn listed_nothing(&mut self, snapshot: &Snapshot, now: Duration) {
-        if self.health.stale_volumes.is_none() && !self.has_asked_all {
+    /// Nodes that hold blocks and list none are the sign of a failover that we did not see.
+    pub fn surveyed(&mut self, snapshot: &Snapshot, now: Duration) {
+        let holders = || {
+            snapshot
+                .survey
+                .listed
+                .iter()
+                .filter(|&(&id, _)| snapshot.node(id).blocks.is_none_or(|blocks| blocks > OPEN_FILES))
+        };
+        let silent = holders().filter(|(_, blocks)| blocks.is_empty()).count();
+        if hides_stale_volumes(snapshot) && is_widespread(silent as u64, holders().count() as u64) {
+            self.suspect_failover(snapshot, now);
+        }
+    }
+
+    /// So are deletions that do not come. Says whether block reports are now being asked for.
+    pub fn deletions_are_late(&mut self, snapshot: &Snapshot, now: Duration) -> bool {
+        !hides_stale_volumes(snapshot) && self.rounds == 0 && self.suspect_failover(snapshot, now)
+    }
+
+    fn suspect_failover(&mut self, snapshot: &Snapshot, now: Duration) -> bool {
+        if self.round.is_none() && self.rounds_on_suspicion < MOST_ROUNDS_ON_SUSPICION {
+            self.rounds_on_suspicion += 1;
             self.ask_all(snapshot, now);
         }
+        self.round.is_some()
     }
 
     /// The node to ask for a block report now, if any.
     pub fn report_due(&mut self, now: Duration) -> Option<NodeId> {
+        // Once the reports are in, the deletions that waited for them need time too.
+        self.round
+            .take_if(|round| round.to_ask.is_empty() && now >= round.next_at + WAIT_FOR_REPORTS + SETTLING);
         let round = self.round.as_mut()?;
-        if let Some(ends_at) = round.ends_at {
-            if now >= ends_at {
-                (self.round, self.excused_volumes) = (None, self.health.stale_volumes.unwrap_or(0));
-            }
-            return None;
-        }
-        let all_in = self.health.stale_volumes == Some(0);
-        if !all_in && let Some((node, gap)) = round.to_ask.pop_front_if(|_| now >= round.next_at) {
-            round.next_at = now + gap;
-            return Some(node);
-        }
-        let waited = if self.health.stale_volumes.is_some() { WAIT_FOR_REPORTS } else { Duration::ZERO };
-        if all_in || (round.to_ask.is_empty() && now >= round.next_at + waited) {
-            round.ends_at = Some(now + SETTLING);
-        }
-        None
+        let (node, gap) = round.to_ask.pop_front_if(|_| now >= round.next_at)?;
+        round.next_at = now + gap;
+        Some(node)
     }
 
     fn ask_all(&mut self, snapshot: &Snapshot, now: Duration) {
@@ -135,11 +150,24 @@ impl Watch {
             .filter(|(_, node)| node.state != evenkeel_core::NodeState::Dead)
             .map(|(id, node)| (id, gap(node.blocks.unwrap_or(node.used() / snapshot.block_size))))
             .collect();
-        self.round = Some(ReportRound { to_ask, next_at: now, ends_at: None });
-        self.has_asked_all = true;
+        self.round = Some(ReportRound { to_ask, next_at: now + WAIT_FOR_HEARTBEATS });
+        self.rounds += 1;
     }
 }
 
 fn volumes(snapshot: &Snapshot) -> u64 {
     snapshot.nodes.iter().flat_map(|node| &node.storage).map(|storage| u64::from(storage.volumes)).sum()
+}
+
+/// One restarted node is no reason to ask a large cluster for its reports.
+fn is_widespread(affected: u64, all: u64) -> bool {
+    affected > 0 && affected * 10 >= all
+}
+
+/// From Hadoop 3.3.5, a volume that owes a block report is left out of listings.
+fn hides_stale_volumes(snapshot: &Snapshot) -> bool {
+    let numbers = |version: &String| {
+        version.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u32>>()
+    };
+    snapshot.hadoop_version.as_ref().is_none_or(|version| numbers(version)[..] >= [3, 3, 5][..])
 }

@@ -112,7 +112,7 @@ impl fmt::Display for Reason {
             ),
             Cause::UnhealthyBlocks => write!(
                 f,
-                "left {bytes} short: the blocks have a replica missing, in excess, or on a node that is leaving service; \
+                "left {bytes} short: the blocks have a replica missing, in excess, or on a node that is out of service; \
                  run again once the NameNode has mended them"
             ),
             Cause::PlacementRules => {

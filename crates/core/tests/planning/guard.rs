@@ -30,13 +30,15 @@ fn a_block_never_loses_a_rack_or_doubles_on_a_node() {
 }
 
 #[test]
-fn a_replica_that_is_away_neither_protects_nor_is_forgotten() {
+fn a_replica_out_of_service_protects_nothing() {
     let mut snapshot = three_racks();
-    snapshot.nodes[5].state = NodeState::Maintenance;
-    assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 0, 1), Some(Veto::Unhealthy));
-    snapshot.nodes[5].state = NodeState::Stale;
+    for state in [NodeState::Stale, NodeState::Maintenance, NodeState::Decommissioning] {
+        snapshot.nodes[5].state = state;
+        assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 0, 1), Some(Veto::Unhealthy));
+    }
+    snapshot.nodes[5].state = NodeState::Decommissioned;
+    assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 0, 1), None);
     assert_eq!(veto(&snapshot, &block(&[0, 4, 5]), 4, 1), Some(Veto::Racks));
-    assert_eq!(veto(&snapshot, &block(&[0, 5, 8]), 0, 6), Some(Veto::Racks));
     assert_eq!(veto(&snapshot, &block(&[0, 5]), 0, 1), Some(Veto::OnlyCopy));
     assert_eq!(veto(&snapshot, &block(&[0, 4, 8]), 4, 5), Some(Veto::OutOfService));
 }

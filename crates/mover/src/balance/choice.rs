@@ -165,10 +165,7 @@ impl Board {
         for block in blocks {
             let has_proxy =
                 || desk.guard.proxies(&block, giver.node).any(|proxy| desk.traffic.retired(proxy).is_none());
-            if desk.pinned.contains(&(block.key, giver.node))
-                || !desk.guard.topology().knows(&block)
-                || !has_proxy()
-            {
+            if desk.pinned.contains(&(block.key, giver.node)) || !has_proxy() {
                 continue;
             }
             let found = takers.iter().enumerate().find_map(|(place, &taker)| {

@@ -80,8 +80,11 @@ pub fn balance(
         if !moved && !gives_up {
             run.engine.pause(SETTLING);
         }
+        let rounds = run.engine.desk.watch.rounds;
         run.engine.settle();
         (plan, snapshot) = run.plan(self::margin(passes))?;
+        // Block reports give the NameNode more to list.
+        let gives_up = gives_up && run.engine.desk.watch.rounds == rounds;
         without_gain = if plan.distance() < nearest || !moved { 0 } else { without_gain + 1 };
         nearest = nearest.min(plan.distance());
         if gives_up || without_gain >= MOST_PASSES_WITHOUT_GAIN {
@@ -107,21 +110,7 @@ struct Run<'a, 'p> {
 impl Run<'_, '_> {
     /// Plans on the latest snapshot, with a fresh survey unless the run is stopping.
     fn plan(&mut self, margin: f64) -> Result<(Plan, Snapshot), ClusterError> {
-        let mut snapshot = loop {
-            let desk = &mut self.engine.desk;
-            let mut snapshot = desk.snapshot.clone();
-            if matches!(desk.stop, Some(Ending::Interrupted | Ending::Failed(_))) {
-                break desk.projected();
-            }
-            match self.engine.survey(&mut snapshot, &self.pools) {
-                Ok(()) => break snapshot,
-                Err(error) if self.engine.desk.stop.is_some() => self.engine.fail(error),
-                Err(error) => {
-                    self.engine.troubled(error);
-                    self.engine.pause(Duration::from_secs(1));
-                }
-            }
-        };
+        let mut snapshot = self.engine.surveyed(&self.pools);
         let plan = (self.planner)(&mut snapshot, margin)?;
         snapshot.survey = Default::default();
         Ok((plan, snapshot))

@@ -252,12 +252,6 @@ impl Work for Pass<'_, '_> {
             Ok(blocks) => {
                 let seat = &mut self.board.seats[giver];
                 let was_whole = seat.stock.measure(listing, &blocks);
-                if !seat.stock.has_listed
-                    && listing.min_block_bytes == 0
-                    && seat.share.used_bytes > desk.snapshot.block_size
-                {
-                    desk.watch.listed_nothing(&desk.snapshot, desk.cluster.now());
-                }
                 let (usable, met_unsettled) =
                     self.board.sift(desk, giver, blocks, asked_at, &self.starved, was_whole);
                 self.met_unsettled |= met_unsettled && usable.is_empty();

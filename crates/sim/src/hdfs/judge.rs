@@ -152,6 +152,10 @@ impl Judge {
         now: Duration,
     ) {
         let open = self.unsettled.entry(order.block.id).or_default();
+        // A stopped node never confirms a deletion, and its replica stays out of every listing.
+        open.retain(
+            |earlier| !matches!(earlier.progress, Progress::Deleting(node) if !nodes[node.index()].running),
+        );
         let overlaps = !open.is_empty();
         let only_orphans = overlaps && open.iter().all(|earlier| earlier.orphaned);
         let raced = only_orphans || self.disturbed.contains(&order.block.id);
@@ -206,9 +210,10 @@ impl Judge {
         let Some(open) = self.entry(serial, order.block.id) else { return };
         open.progress = Progress::Registered;
         let raced = open.raced;
-        // While the deletion waits, the source's replica is as good as gone.
+        // While the deletion waits, the source's replica is as good as gone. None waits for a copy that does not count.
+        let waits = victims.is_empty() && after.iter().any(|held| held.node == order.target);
         let lasting: Holders =
-            after.iter().copied().filter(|held| !victims.is_empty() || held.node != order.source).collect();
+            after.iter().copied().filter(|held| !waits || held.node != order.source).collect();
         let by = |holders: &[Held], part: fn(Site) -> u32| tally(holders, |held| part(sites.of(held.node)));
         let most = |holders: &[Held], part| by(holders, part).into_iter().max().unwrap_or(0);
         let was = &before.live[..];
