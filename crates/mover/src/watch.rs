@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
-use evenkeel_core::{NodeId, Snapshot};
+use evenkeel_core::{NodeId, NodeState, Snapshot};
 
 use crate::ledger::SETTLING;
 use crate::{ClusterError, Health};
@@ -94,10 +94,10 @@ impl Watch {
         self.excused_volumes = self.excused_volumes.min(stale);
         if health.failovers > self.health.failovers {
             self.rounds_on_suspicion = 0;
-            self.ask_all(snapshot, now);
+            self.ask(snapshot, |_| true, now);
         } else if is_widespread(stale - self.excused_volumes, volumes(snapshot)) {
             self.excused_volumes = stale;
-            self.suspect_failover(snapshot, now);
+            self.suspect_failover(snapshot, |_| true, now);
         }
         (self.health, self.error) = (health, None);
     }
@@ -111,21 +111,28 @@ impl Watch {
                 .iter()
                 .filter(|&(&id, _)| snapshot.node(id).blocks.is_none_or(|blocks| blocks > OPEN_FILES))
         };
-        let silent = holders().filter(|(_, blocks)| blocks.is_empty()).count();
-        if hides_stale_volumes(snapshot) && is_widespread(silent as u64, holders().count() as u64) {
-            self.suspect_failover(snapshot, now);
+        let silent: Vec<NodeId> =
+            holders().filter(|(_, blocks)| blocks.is_empty()).map(|(&id, _)| id).collect();
+        if hides_stale_volumes(snapshot) && !silent.is_empty() {
+            let speaks_for_all = is_widespread(silent.len() as u64, holders().count() as u64);
+            self.suspect_failover(snapshot, |id| speaks_for_all || silent.contains(&id), now);
         }
     }
 
     /// So are deletions that do not come. Says whether block reports are now being asked for.
     pub fn deletions_are_late(&mut self, snapshot: &Snapshot, now: Duration) -> bool {
-        !hides_stale_volumes(snapshot) && self.rounds == 0 && self.suspect_failover(snapshot, now)
+        !hides_stale_volumes(snapshot) && self.rounds == 0 && self.suspect_failover(snapshot, |_| true, now)
     }
 
-    fn suspect_failover(&mut self, snapshot: &Snapshot, now: Duration) -> bool {
+    fn suspect_failover(
+        &mut self,
+        snapshot: &Snapshot,
+        owes: impl Fn(NodeId) -> bool,
+        now: Duration,
+    ) -> bool {
         if self.round.is_none() && self.rounds_on_suspicion < MOST_ROUNDS_ON_SUSPICION {
             self.rounds_on_suspicion += 1;
-            self.ask_all(snapshot, now);
+            self.ask(snapshot, owes, now);
         }
         self.round.is_some()
     }
@@ -141,13 +148,13 @@ impl Watch {
         Some(node)
     }
 
-    fn ask_all(&mut self, snapshot: &Snapshot, now: Duration) {
+    fn ask(&mut self, snapshot: &Snapshot, owes: impl Fn(NodeId) -> bool, now: Duration) {
         let gap = |blocks: u64| {
             Duration::from_secs_f64(blocks as f64 / REPORTED_BLOCKS_PER_SECOND).max(LEAST_REPORT_GAP)
         };
         let to_ask = snapshot
             .nodes_by_id()
-            .filter(|(_, node)| node.state != evenkeel_core::NodeState::Dead)
+            .filter(|&(id, node)| node.state != NodeState::Dead && owes(id))
             .map(|(id, node)| (id, gap(node.blocks.unwrap_or(node.used() / snapshot.block_size))))
             .collect();
         self.round = Some(ReportRound { to_ask, next_at: now + WAIT_FOR_HEARTBEATS });
