@@ -168,7 +168,9 @@ impl<'a> Engine<'a> {
             let message = "--pace auto changes the limit for every block pool, so it needs all their locks; drop --blockpools";
             return Err(ClusterError::new(ErrorKind::Configuration, message));
         }
-        let (old, desk) = (limit::shared_limit(snapshot)?, &mut self.desk);
+        self.forget_polls();
+        let desk = &mut self.desk;
+        let old = limit::old_limit(desk.cluster, snapshot, desk.observer)?;
         let pacer = self.pacer.insert(Pacer::new(old, snapshot.block_size, desk.now()));
         pacer.add_nodes(snapshot, &mut desk.traffic, desk.cluster.now());
         self.raised = limit::to_raise(snapshot, old);

@@ -14,8 +14,40 @@ const HIGHEST_LIMIT: u64 = 1 << 40;
 /// A new limit reaches each node with its next heartbeat.
 const WAIT_FOR_NODES: Duration = Duration::from_secs(30);
 
+/// The limit that a paced run must put back. A busy node is given time to tell its own.
+pub(crate) fn old_limit(
+    cluster: &mut dyn Cluster,
+    snapshot: &Snapshot,
+    observer: &mut dyn Observer,
+) -> Result<u64, ClusterError> {
+    let all_told = |snapshot: &Snapshot| {
+        snapshot.nodes.iter().all(|node| node.state == NodeState::Dead || node.balance_limit.is_some())
+    };
+    if all_told(snapshot) {
+        return shared_limit(snapshot);
+    }
+    shared_limit(&observe_until(cluster, observer, all_told)?)
+}
+
+/// The first snapshot that passes, or the last one if time runs out.
+fn observe_until(
+    cluster: &mut dyn Cluster,
+    observer: &mut dyn Observer,
+    passes: impl Fn(&Snapshot) -> bool,
+) -> Result<Snapshot, ClusterError> {
+    let deadline = cluster.now() + WAIT_FOR_NODES;
+    loop {
+        let snapshot = look::observe(cluster)?;
+        if passes(&snapshot) || cluster.now() >= deadline || observer.interrupt() == Interrupt::Now {
+            return Ok(snapshot);
+        }
+        let until = cluster.now() + Duration::from_millis(500);
+        while cluster.next_event(until).is_some() {}
+    }
+}
+
 /// One command sets every node, so only a limit that all share can be put back.
-pub(crate) fn shared_limit(snapshot: &Snapshot) -> Result<u64, ClusterError> {
+fn shared_limit(snapshot: &Snapshot) -> Result<u64, ClusterError> {
     let refuse = |cause: String| {
         ClusterError::new(
             ErrorKind::Configuration,
@@ -71,25 +103,22 @@ pub(crate) fn restore(
     is_ours: bool,
     observer: &mut dyn Observer,
 ) -> Result<(), ClusterError> {
-    let limits = |snapshot: Snapshot| {
-        snapshot.nodes.into_iter().filter(|node| node.in_service()).map(|node| node.balance_limit)
-    };
     // If someone has set another limit since, theirs stands.
-    if is_ours || limits(look::observe(cluster)?).any(|limit| limit.is_none_or(|limit| limit == raised)) {
+    if is_ours || limits(&look::observe(cluster)?).any(|limit| limit.is_none_or(|limit| limit == raised)) {
         cluster.set_balance_limit(old)?;
-        let deadline = cluster.now() + WAIT_FOR_NODES;
-        while limits(look::observe(cluster)?).flatten().any(|limit| limit != old) {
-            if cluster.now() >= deadline || observer.interrupt() == Interrupt::Now {
-                return Err(ClusterError::new(
-                    ErrorKind::Other,
-                    "not every DataNode shows its old limit again; check their heartbeats",
-                ));
-            }
-            let until = cluster.now() + Duration::from_millis(500);
-            while cluster.next_event(until).is_some() {}
+        let is_back = |snapshot: &Snapshot| limits(snapshot).flatten().all(|limit| limit == old);
+        if !is_back(&observe_until(cluster, observer, is_back)?) {
+            return Err(ClusterError::new(
+                ErrorKind::Other,
+                "not every DataNode shows its old limit again; check their heartbeats",
+            ));
         }
         let whose = if is_ours { "" } else { ", which an earlier run had left raised" };
         observer.notice(&format!("restored the DataNodes' limit of {}{whose}", human::rate(old as f64)));
     }
     cluster.set_limit_record(None)
+}
+
+fn limits(snapshot: &Snapshot) -> impl Iterator<Item = Option<u64>> {
+    snapshot.nodes.iter().filter(|node| node.in_service()).map(|node| node.balance_limit)
 }
