@@ -45,10 +45,10 @@ final class Writer {
   private static Void writeOne(Args file) throws IOException, InterruptedException {
     Path path = new Path(file.text("path"));
     DistributedFileSystem fs = Client.fs(path);
-    int[] ports = Arrays.stream(file.texts("ports")).mapToInt(Integer::parseInt).toArray();
+    int[] ports = file.list("nodes").stream().mapToInt(node -> (int) node.number("port")).toArray();
     // The client pins a replica only when it is favoured by host name, so addresses leave it unpinned.
-    InetSocketAddress[] favored = ports.length == 0 ? null : Arrays.stream(ports)
-        .mapToObj(port -> InetSocketAddress.createUnresolved("127.0.0.1", port))
+    InetSocketAddress[] favored = ports.length == 0 ? null : file.list("nodes").stream()
+        .map(node -> InetSocketAddress.createUnresolved(node.text("ip"), (int) node.number("port")))
         .toArray(InetSocketAddress[]::new);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       try (OutputStream out = fs.create(path, FsPermission.getFileDefault(), true, 1 << 16,

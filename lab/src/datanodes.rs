@@ -16,8 +16,8 @@ use crate::{AdminState, Lab, Node, Spec, wait_for};
 /// Where a daemon listens. It keeps its ports over a restart.
 #[derive(Clone, Debug)]
 pub struct Address {
-    /// `127.0.0.1`, or `localhost` on a secure lab.
-    pub host: &'static str,
+    /// `127.0.0.1`, or `localhost` on a secure lab, or an address in the lab's network.
+    pub host: String,
     pub rpc_port: u16,
     pub web_port: u16,
     /// 0 on a NameNode.
@@ -27,15 +27,22 @@ pub struct Address {
 }
 
 impl Address {
-    pub(crate) fn choose(spec: &Spec, scratch: &Scratch, transfers: bool) -> Result<Self> {
+    pub(crate) fn choose(spec: &Spec, scratch: &Scratch, node: Option<&str>) -> Result<Self> {
         let https = spec.security.as_ref().is_some_and(|security| security.https);
         Ok(Self {
-            host: if spec.security.is_some() { "localhost" } else { "127.0.0.1" },
+            host: match &spec.network {
+                Some(network) => network.address_of(node).into(),
+                None => if spec.security.is_some() { "localhost" } else { "127.0.0.1" }.into(),
+            },
             rpc_port: scratch.port()?,
             web_port: scratch.port()?,
-            transfer_port: if transfers { scratch.port()? } else { 0 },
+            transfer_port: if node.is_some() { scratch.port()? } else { 0 },
             scheme: if https { "https" } else { "http" },
         })
+    }
+
+    pub(crate) fn ip(&self) -> &str {
+        if self.host == "localhost" { "127.0.0.1" } else { &self.host }
     }
 
     pub fn rpc(&self) -> String {
@@ -163,7 +170,7 @@ impl Lab {
         for spec in nodes {
             spec.check()?;
             ensure!(self.datanode(&spec.name).is_err(), "two nodes are called {}; rename one", spec.name);
-            let address = Address::choose(&self.spec, &self.scratch, true)?;
+            let address = Address::choose(&self.spec, &self.scratch, Some(&spec.name))?;
             let admin_state = AdminState::Normal;
             lock(&self.datanodes).push(DataNode {
                 spec: spec.clone(),
@@ -237,7 +244,7 @@ impl Lab {
         self.start_datanodes(&[name.into()])
     }
 
-    fn own_jvm_of(&self, name: &str) -> Result<Arc<Jvm>> {
+    pub(crate) fn own_jvm_of(&self, name: &str) -> Result<Arc<Jvm>> {
         let node = self.datanode(name)?;
         ensure!(node.spec.own_jvm, "{name} shares a JVM; start it with Node::own_jvm");
         node.jvm.with_context(|| format!("{name} is not running; restart it first"))

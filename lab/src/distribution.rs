@@ -27,6 +27,7 @@ const SOURCES: &[(&str, &str)] = embed![
     "OwnPlacement.java",
     "Racks.java",
     "Reflect.java",
+    "Scan.java",
     "SizedDisks.java",
     "StandIn.java",
     "StandInFiles.java",

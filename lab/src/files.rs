@@ -24,10 +24,10 @@ impl Lab {
     pub(crate) fn write_files(&self, files: &[NewFile]) -> Result<()> {
         let mut requests = Vec::new();
         for NewFile { path, bytes, replication, nodes } in files {
-            let ports = nodes.iter().map(|name| Ok(self.node_address(name)?.transfer_port.to_string()));
-            let ports = ports.collect::<Result<Vec<_>>>()?;
-            requests
-                .push(json!({ "path": path, "bytes": bytes, "replication": replication, "ports": ports }));
+            let nodes = nodes.iter().map(|name| self.node_address(name)).collect::<Result<Vec<_>>>()?;
+            let on: Vec<_> =
+                nodes.iter().map(|node| json!({ "ip": node.ip(), "port": node.transfer_port })).collect();
+            requests.push(json!({ "path": path, "bytes": bytes, "replication": replication, "nodes": on }));
         }
         self.main().run("Writer.write", json!({ "files": requests }))?;
         self.await_usage()

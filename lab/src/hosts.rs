@@ -32,10 +32,10 @@ impl Lab {
         let mut entries = Vec::new();
         for node in nodes {
             let (name, rack, port) = (&node.spec.name, &node.spec.rack, node.address.transfer_port);
-            names += &format!("127.0.0.1 {name}\n");
+            names += &format!("{} {name}\n", node.address.ip());
             racks += &format!("{name}={rack}\n{port}={rack}\n");
             entries.push(json!({
-                "hostName": "127.0.0.1",
+                "hostName": node.address.ip(),
                 "port": port,
                 "upgradeDomain": node.spec.upgrade_domain,
                 "adminState": node.admin_state,

@@ -128,7 +128,9 @@ impl Lab {
         if !own {
             return Ok(self.main().clone());
         }
-        let jvm = Jvm::spawn(self.java(), &self.scratch.path(format!("logs/daemon-{name}.log")))?;
+        let host = self.spec.network.as_ref().and_then(|network| network.host(name));
+        let java = host.map_or_else(|| self.java(), |host| host.enter(&self.java()));
+        let jvm = Jvm::spawn(java, &self.scratch.path(format!("logs/daemon-{name}.log")))?;
         self.log_in(&jvm)?;
         Ok(Arc::new(jvm))
     }

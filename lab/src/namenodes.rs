@@ -43,7 +43,7 @@ impl NameNode {
         let mut all = Vec::new();
         for nameservice in 0..spec.nameservices {
             for member in 0..=usize::from(spec.ha) {
-                let address = Address::choose(spec, scratch, false)?;
+                let address = Address::choose(spec, scratch, None)?;
                 all.push(Self { nameservice, member, address, active: !spec.ha, jvm: None });
             }
         }

@@ -1,12 +1,13 @@
 //! What a lab is to be made of.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use crate::settings::Settings;
-use crate::{Lab, MIB, Security};
+use crate::{Lab, MIB, Network, Security};
 
 /// The Hadoop versions that the lab is tested with.
 pub const VERSIONS: [&str; 4] = ["2.10.2", "3.3.6", "3.4.2", DEFAULT_VERSION];
@@ -150,6 +151,7 @@ pub struct Spec {
     pub(crate) namenode_jvms: bool,
     pub(crate) default_timings: bool,
     pub(crate) security: Option<Security>,
+    pub(crate) network: Option<Arc<Network>>,
     pub(crate) key_rotation: Option<Duration>,
     pub(crate) settings: Settings,
 }
@@ -175,6 +177,7 @@ impl Spec {
             namenode_jvms: false,
             default_timings: false,
             security: None,
+            network: None,
             key_rotation: None,
             settings: Settings::default(),
         }
@@ -239,6 +242,11 @@ impl Spec {
 
     pub fn secure(self, security: Security) -> Self {
         Self { security: Some(security), ..self }
+    }
+
+    /// Puts each node that has [`Node::own_jvm`] on the host of its name. Not for a secure lab.
+    pub fn network(self, network: Network) -> Self {
+        Self { network: Some(Arc::new(network)), ..self }
     }
 
     /// Turns block tokens on, with this key interval and token lifetime. The NameNode looks every 5 s.

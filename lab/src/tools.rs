@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -46,6 +46,10 @@ impl Background {
         self.child.id()
     }
 
+    pub fn has_failed(&mut self) -> Result<bool> {
+        Ok(self.child.try_wait()?.is_some_and(|status| !status.success()))
+    }
+
     pub fn wait(mut self) -> Result<Output> {
         // `wait` would close the input, which tells a JVM to halt.
         let _input = self.child.stdin.take();
@@ -77,6 +81,14 @@ impl Lab {
     /// `hdfs dfsadmin`.
     pub fn dfsadmin(&self, args: &[&str]) -> Result<Output> {
         self.tool("org.apache.hadoop.hdfs.tools.DFSAdmin", args)
+    }
+
+    /// A DataNode's balancing limit, as it gives it to `dfsadmin`.
+    pub fn balance_limit(&self, node: &str) -> Result<u64> {
+        let text = self.dfsadmin(&["-getBalancerBandwidth", &self.node_address(node)?.rpc()])?.success()?;
+        let limit =
+            text.split_once("bandwidth is ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        limit.with_context(|| format!("dfsadmin gave no limit: {text}"))
     }
 
     /// `hdfs fsck`.

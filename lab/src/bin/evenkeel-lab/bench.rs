@@ -198,7 +198,7 @@ fn run_tool(
 }
 
 /// Hadoop's balancer, with its byte settings scaled like the cluster.
-fn hadoop_balancer(lab: &Lab, scale: u64, bytes_a_round: u64, more: &[&str]) -> Result<Background> {
+pub fn hadoop_balancer(lab: &Lab, scale: u64, bytes_a_round: u64, more: &[&str]) -> Result<Background> {
     let scaled = [
         ("max-size-to-move", bytes_a_round),
         ("getBlocks.size", 2 * GIB),

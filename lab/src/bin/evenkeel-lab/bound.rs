@@ -27,6 +27,11 @@ impl Bound {
         Self { mean, least_bytes, seconds: slowest_receiver.max(all_receivers).max(all_nodes) }
     }
 
+    /// The bytes that a node lacks to reach the band.
+    pub fn deficit(&self, node: &Node) -> f64 {
+        ((self.mean - THRESHOLD) * node.capacity() as f64 - node.used as f64).max(0.0)
+    }
+
     pub fn in_band(&self, used: u64, capacity: u64) -> bool {
         (used as f64 / capacity as f64 - self.mean).abs() <= THRESHOLD
     }

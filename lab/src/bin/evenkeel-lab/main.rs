@@ -3,6 +3,7 @@
 mod bench;
 mod bound;
 mod measure;
+mod pace;
 mod shapes;
 mod table;
 mod testbed;
@@ -20,12 +21,15 @@ enum Cli {
     Up,
     /// Run Hadoop's balancer and evenkeel from the same state, and compare them
     Bench(bench::Options),
+    /// Compare --pace auto with fixed limits, on slow hosts that a reader shares. Needs root and iproute2
+    BenchPace(pace::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse() {
         Cli::Up => up::run(),
         Cli::Bench(options) => bench::run(&options),
+        Cli::BenchPace(options) => pace::run(&options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

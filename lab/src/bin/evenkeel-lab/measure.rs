@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::bound::Bound;
 use crate::testbed::Testbed;
 
-const POLL: Duration = Duration::from_millis(200);
+pub const POLL: Duration = Duration::from_millis(200);
 /// How long after a tool's exit the deletions that it caused may still bring the disks into the band.
 const DELETION_GRACE_SECONDS: f64 = 30.0;
 /// `/proc` counts CPU time in hundredths of a second.

@@ -6,9 +6,9 @@ use evenkeel_lab::MIB;
 use crate::bench::{Run, ShapeResult};
 
 /// A heading, the decimals to show, and the figure.
-type Row = (&'static str, usize, fn(&Run) -> Option<f64>);
+pub type Row<T> = (&'static str, usize, fn(&T) -> Option<f64>);
 
-const ROWS: [Row; 15] = [
+const ROWS: [Row<Run>; 15] = [
     ("Seconds until inside the band", 1, |run| run.measured.seconds_to_band),
     ("  over the bound", 2, |run| run.time_over_bound),
     ("  over evenkeel's", 2, |run| run.time_over_evenkeel),
@@ -36,11 +36,7 @@ pub fn name(value: &impl ValueEnum) -> String {
 }
 
 pub fn render(result: &ShapeResult) -> String {
-    let line = |heading: &str, cell: &dyn Fn(&Run) -> String| {
-        result.runs.iter().fold(format!("{heading:32}"), |line, run| format!("{line}{:>10}", cell(run)))
-            + "\n"
-    };
-    let mut text = format!(
+    let title = format!(
         "{}{}{}: the bound is {:.1} s, and the least to move is {:.0} MiB\n",
         name(&result.shape),
         if result.secure { ", secure" } else { "" },
@@ -50,8 +46,15 @@ pub fn render(result: &ShapeResult) -> String {
         result.bound_seconds,
         mib(result.least_bytes)
     );
-    text += &line("", &|run| name(&run.tool));
-    for (heading, decimals, figure) in ROWS {
+    title + &grid(&result.runs.iter().collect::<Vec<_>>(), |run| name(&run.tool), &ROWS)
+}
+
+pub fn grid<T>(columns: &[&T], name: impl Fn(&T) -> String, rows: &[Row<T>]) -> String {
+    let line = |heading: &str, cell: &dyn Fn(&T) -> String| {
+        columns.iter().fold(format!("{heading:32}"), |line, run| format!("{line}{:>10}", cell(run))) + "\n"
+    };
+    let mut text = line("", &name);
+    for (heading, decimals, figure) in rows {
         text +=
             &line(heading, &|run| figure(run).map_or("-".into(), |figure| format!("{figure:.decimals$}")));
     }
