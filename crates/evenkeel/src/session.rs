@@ -10,7 +10,7 @@ use crate::args::ClusterArgs;
 use crate::exit::usage;
 use crate::files::{self, MAX_INPUT_BYTES};
 use crate::output;
-use crate::render::some_of;
+use crate::render::{printable, some_of};
 use crate::settings::Settings;
 use crate::source::Source;
 
@@ -149,12 +149,20 @@ impl<'a> Session<'a> {
         let inputs = self.inputs;
         let settings = &inputs.settings;
         let (cluster, first) = self.cluster()?;
+        let mut warnings = if inputs.is_modelled() { &[][..] } else { &first.notes };
         let mut informed = |snapshot: &mut Snapshot, margin| {
             inputs.add_hardware(snapshot)?;
             for (node, first) in snapshot.nodes.iter_mut().zip(&first.nodes) {
                 node.connections = first.connections;
             }
-            Ok(paced(planner(snapshot, margin)?, settings))
+            let plan = paced(planner(snapshot, margin)?, settings);
+            // The report repeats these, but by then it is too late to act on one such as a ticket's end.
+            if !plan.is_empty() {
+                for warning in std::mem::take(&mut warnings) {
+                    output::log(&format!("Note: {}", printable(warning)));
+                }
+            }
+            Ok(plan)
         };
         Ok(mover::balance(cluster, &settings.plan, &mut informed, &settings.run, observer)?)
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::clusters::{FAST, lock_exists, lopsided};
 use crate::scratch::number;
-use crate::shell::Shell;
+use crate::shell::{Shell, assert_mentions};
 
 #[test]
 fn each_mistake_gives_one_line_and_moves_nothing() -> Result<()> {
@@ -36,7 +36,7 @@ fn each_mistake_gives_one_line_and_moves_nothing() -> Result<()> {
 
     lab.prepare_rolling_upgrade()?;
     let ran = shell.run_idle("balance")?;
-    ran.refuses(1, &["upgrade is not finalized", "--run-during-upgrade"]);
+    assert_mentions(&ran.exits(1).err, &["upgrade is not finalized", "--run-during-upgrade"]);
     lab.finalize_rolling_upgrade()?;
     assert!(!lock_exists(&lab)?);
 

@@ -1,6 +1,7 @@
 //! RS(6,3). Hadoop 2 has no erasure coding, so there these tests run on the default version.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anyhow::Result;
 use evenkeel_lab::{AdminState, Census, Lab, MIB, Node, Spec, wait_for};
@@ -96,8 +97,9 @@ fn with_a_node_decommissioning_each_location_keeps_its_index() -> Result<()> {
 }
 
 /// Writes two damaged groups with their first block on `odd`, and two sound ones without it.
-fn with_odd_node(spec: Spec, odd: Node) -> Result<Lab> {
-    let lab = start(spec, in_one_rack("old", 9).chain(in_one_rack("new", 4)).chain([odd]))?;
+fn with_odd_node(spec: Spec) -> Result<Lab> {
+    let lab =
+        start(spec, in_one_rack("old", 9).chain(in_one_rack("new", 4)).chain([Node::new("odd", 10 * MIB)]))?;
     let old = |first| (first..9).map(|i| format!("old{i}"));
     for group in 0..2 {
         write_group(&lab, format!("damaged{group}"), ["odd".to_owned()].into_iter().chain(old(1)))?;
@@ -121,7 +123,7 @@ fn a_group_with_a_block_missing_is_left_alone() -> Result<()> {
     // This NameNode rebuilds nothing. Nor does it delete, so the run has to be stopped.
     let spec = (Spec::new().set("dfs.namenode.redundancy.interval.seconds", 3600))
         .set("dfs.namenode.heartbeat.recheck-interval", 5000);
-    let lab = with_odd_node(spec, Node::new("odd", 10 * MIB))?;
+    let lab = with_odd_node(spec)?;
     lab.stop_node("odd")?;
     wait_for("the stopped node to be dead", || Ok(lab.node_report("odd").is_err()))?;
     let before = lab.census()?;
@@ -134,18 +136,23 @@ fn a_group_with_a_block_missing_is_left_alone() -> Result<()> {
 
 #[test]
 fn a_group_with_a_block_in_excess_is_left_alone() -> Result<()> {
-    // The NameNode lists a replica that it has had deleted until the node says that it is gone.
-    let late = Node::new("odd", 10 * MIB).set("dfs.blockreport.incremental.intervalMsec", 3_600_000);
-    let lab = with_odd_node(Spec::new(), late)?;
-    let damaged = || Ok::<_, anyhow::Error>(lab.layout()?.only(|file| file.path.contains("damaged")));
-    lab.report_blocks()?;
-    wait_for("the node's blocks to be listed", || Ok(damaged()?.replicas_on("odd") == 2))?;
-    for group in damaged()?.blocks() {
+    let spec = (Spec::new().set("dfs.namenode.decommission.interval", 3600))
+        .set("dfs.namenode.stale.datanode.interval", 600_000);
+    let lab = with_odd_node(spec)?;
+    let damaged = |census: &Census| census.only(|file| file.path.contains("damaged"));
+    // The NameNode keeps both copies while the node decommissions. Later it tells the one that has been
+    // silent for four heartbeats to delete, and lists the excess until that is done.
+    lab.decommission("odd")?;
+    for group in damaged(&lab.layout()?).blocks() {
         lab.move_replica(group, "odd", "new0")?;
     }
-    wait_for("the node to delete its blocks", || Ok(damaged()?.replicas_on("odd") == 0))?;
-    lab.await_usage()?;
+    lab.stop_node("odd")?;
+    std::thread::sleep(Duration::from_secs(5));
+    lab.recommission("odd")?;
+    let pending = "Pending deletion blocks: 0";
+    wait_for("the deletions to be sent", || Ok(lab.dfsadmin(&["-report"])?.text.contains(pending)))?;
     let before = lab.census()?;
+    assert!(damaged(&before).blocks().all(|group| group.replicas.len() == 10), "{before:?}");
     Shell::of(&lab)?.run("balance --exclude odd")?;
     assert_only_sound_groups_moved(&lab, &before)
 }

@@ -6,7 +6,7 @@ use evenkeel_lab::Lab;
 use crate::clusters::{FAST, assert_balanced, lopsided};
 use crate::shell::Shell;
 
-/// The lines as words, without time stamps and durations.
+/// The lines as words, without time stamps, durations and fractions: Hadoop's lock file takes up space.
 fn lines(text: &str) -> Vec<Vec<&str>> {
     let words = |line| {
         let mut words: Vec<&str> = str::split_whitespace(line).collect();
@@ -16,6 +16,7 @@ fn lines(text: &str) -> Vec<Vec<&str>> {
         if words.starts_with(&["Balancing", "took"]) {
             words.truncate(2);
         }
+        words.retain(|word| !(word.contains('.') && word.parse::<f64>().is_ok()));
         words
     };
     text.lines().map(words).collect()
