@@ -109,6 +109,8 @@ fn nothing_is_harmed_and_the_cluster_ends_balanced() -> Result<()> {
     let lab = (small(SLOW).seed(seed).ha().namenode_jvms().nodes(nodes.map(killable)))
         .set("dfs.namenode.heartbeat.recheck-interval", 5000)
         .set("dfs.namenode.stale.datanode.interval", 10_000)
+        // A restarted standby can miss the churn's latest blocks until the next full reports, hours away.
+        .set("dfs.namenode.safemode.threshold-pct", 0.7)
         .start()?;
     let before = lab.census()?;
     let (shell, random) = (Shell::of(&lab)?, ChaCha8Rng::seed_from_u64(seed));

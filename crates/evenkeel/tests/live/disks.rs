@@ -21,7 +21,7 @@ fn a_node_with_no_real_room_is_never_a_target() -> Result<()> {
     lab.assert_unharmed(&before);
     assert_eq!([lab.counters("crowded")?.replaced, lab.counters("twelve")?.replaced], [0, 0]);
     let sound = lab.report()?.into_iter().filter(|node| !["crowded", "twelve"].contains(&node.name.as_str()));
-    assert_even(sound, 2.0 * THRESHOLD);
+    assert_even(sound, THRESHOLD);
     Ok(())
 }
 

@@ -87,11 +87,13 @@ fn with_a_node_decommissioning_each_location_keeps_its_index() -> Result<()> {
     lab.await_usage()?;
     let before = lab.census()?;
     let copied = lab.total_replaced()?;
-    Shell::of(&lab)?.run("balance")?;
+    Shell::of(&lab)?.run("balance")?.exits(3);
     let after = lab.assert_unharmed(&before);
     assert!(after.moved_since(&before) > 0);
     assert_eq!(after.moved_since(&before) as u64, lab.total_replaced()? - copied);
     assert_eq!(after.replicas_on("old0"), 8);
+    // The other groups have a block on no node in service.
+    assert!(before.blocks().zip(after.blocks()).skip(1).step_by(2).all(|(was, is)| was == is));
     assert!(lab.fsck_healthy()?);
     Ok(())
 }

@@ -42,7 +42,7 @@ fn under_an_unknown_class_replicas_stay_in_their_racks() -> Result<()> {
     let before = lab.census()?;
     // Only the NameNode's own page names the class.
     let conf = lab.conf_dir_with(&[("dfs.block.replicator.classname", "")])?;
-    let report = Shell::of(&lab)?.env("HADOOP_CONF_DIR", conf.display()).run("balance --json")?.json();
+    let report = Shell::of(&lab)?.env("HADOOP_CONF_DIR", conf.display()).json("balance", 0)?;
     assert_mentions(&report["notes"], &["stay inside their racks", "lab.OwnPlacement"]);
     for (was, is) in before.blocks().zip(lab.assert_unharmed(&before).blocks()) {
         assert_eq!(was.racks(), is.racks());

@@ -25,8 +25,12 @@ fn a_target_that_never_answers_holds_up_no_other() -> Result<()> {
     reason(&report, "silent", "unresponsive");
     assert!(lab.node_report("new")?.percent_used() >= 40.0 - THRESHOLD);
 
-    // The node now carries out the orders that were given up on.
+    // The node now reads the orders that were given up on. It keeps their space reserved until it restarts.
     lab.thaw_node("silent")?;
+    lab.assert_unharmed(&before);
+    lab.kill_node("silent")?;
+    lab.restart_node("silent")?;
+    lab.await_usage()?;
     shell.folder.write("evenkeel.toml", "");
     shell.run("balance")?.exits(0);
     assert_balanced(&lab, &before).map(drop)
