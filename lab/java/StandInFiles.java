@@ -41,7 +41,8 @@ final class StandInFiles {
     names.writeLock(RwLockMode.GLOBAL);
     try {
       for (int i = 0; i < count; i++) {
-        Block block = new Block(manager.nextBlockId(BlockType.CONTIGUOUS), blockSize, manager.nextGenerationStamp(false));
+        Block block = new Block(manager.nextBlockId(BlockType.CONTIGUOUS), blockSize,
+            manager.nextGenerationStamp(false));
         INodeFile file = files.get(i / BLOCKS_PER_FILE);
         append.invoke(file, manager.addBlockCollection(new BlockInfoContiguous(block, replication), file));
         blocks.add(block);

@@ -56,14 +56,21 @@ impl Meter {
         while self.history.pop_front_if(|(at, _)| *at + RATE_WINDOW < elapsed).is_some() {}
     }
 
-    fn describe(&self, Progress { elapsed, bytes_moved, bytes_left, .. }: Progress) -> String {
+    fn describe(
+        &self,
+        Progress { elapsed, bytes_moved, bytes_left, least_seconds_left, .. }: Progress,
+    ) -> String {
         let (since, moved_then) = self.history.front().copied().unwrap_or_default();
         let rate = bytes_moved.saturating_sub(moved_then) as f64
             / elapsed.saturating_sub(since).as_secs_f64().max(1.0);
         let pace = match bytes_left {
             0 => "waiting for the NameNode's figures".to_owned(),
             _ if rate < 1.0 => "waiting for moves to end".to_owned(),
-            _ => format!("{}, {} left", human::rate(rate), human::duration(bytes_left as f64 / rate)),
+            _ => format!(
+                "{}, {} left",
+                human::rate(rate),
+                human::duration(least_seconds_left.max(bytes_left as f64 / rate))
+            ),
         };
         let (moved, total) = (human::bytes(bytes_moved), human::bytes(bytes_moved + bytes_left));
         format!("{moved} of {total}, {pace}{}", self.label())

@@ -44,6 +44,7 @@ pub(crate) struct Desk<'a> {
     next_move_at: Duration,
     listings: u32,
     next_listing_at: Duration,
+    namenode_is_busy: bool,
 }
 
 impl<'a> Desk<'a> {
@@ -80,6 +81,7 @@ impl<'a> Desk<'a> {
             next_move_at: now,
             listings: 0,
             next_listing_at: now,
+            namenode_is_busy: false,
         }
     }
 
@@ -203,7 +205,8 @@ impl<'a> Desk<'a> {
     }
 
     pub fn may_list(&self) -> bool {
-        self.listings < MOST_LISTINGS_AT_ONCE && self.next_listing_at <= self.now()
+        let most = if self.namenode_is_busy { 1 } else { MOST_LISTINGS_AT_ONCE };
+        self.listings < most && self.next_listing_at <= self.now()
     }
 
     pub fn is_listing(&self) -> bool {
@@ -222,8 +225,9 @@ impl<'a> Desk<'a> {
 
     /// Leaves a NameNode that is slow or has a queue nine tenths of the time to itself.
     pub fn listing_took(&mut self, latency: Duration) {
-        if latency > SLOW_LISTING || self.watch.health.call_queue.is_some_and(|calls| calls > LONG_CALL_QUEUE)
-        {
+        self.namenode_is_busy = latency > SLOW_LISTING
+            || self.watch.health.call_queue.is_some_and(|calls| calls > LONG_CALL_QUEUE);
+        if self.namenode_is_busy {
             let pause = (latency * 9).clamp(SLOW_LISTING, Duration::from_secs(30));
             self.next_listing_at = self.next_listing_at.max(self.now() + pause);
         }

@@ -40,6 +40,10 @@ pub(crate) trait Work {
     fn bytes_left(&self) -> u64 {
         0
     }
+
+    fn least_seconds_left(&self) -> f64 {
+        0.0
+    }
 }
 
 /// No moves, until this time.
@@ -445,6 +449,7 @@ impl<'a> Engine<'a> {
             bytes_moved: desk.tally.bytes_moved,
             bytes_left: work.bytes_left() + desk.bytes_in_flight,
             bytes_in_flight: desk.bytes_in_flight,
+            least_seconds_left: work.least_seconds_left(),
         });
     }
 }

@@ -76,6 +76,8 @@ pub struct Progress {
     /// Those in flight among them.
     pub bytes_left: u64,
     pub bytes_in_flight: u64,
+    /// What the receiver with the most left to take needs at its limit.
+    pub least_seconds_left: f64,
 }
 
 /// Bytes count checksums too, as a node's usage does.

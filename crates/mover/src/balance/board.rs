@@ -296,6 +296,11 @@ impl Board {
         !self.tables[table].is_balanced() && !self.tables[table].takers.is_empty()
     }
 
+    /// What the lane's first taker still needs.
+    pub fn longest_seconds(&self, table: usize) -> f64 {
+        self.tables[table].takers.first().map_or(0.0, |(_, seat)| self.seats[seat].seconds_left())
+    }
+
     pub fn bytes_left(&self) -> u64 {
         self.tables.iter().map(|table| table.excess.max(table.deficit)).sum()
     }

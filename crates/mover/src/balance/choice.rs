@@ -86,8 +86,7 @@ impl Board {
         });
 
         let taker = &self.seats[taker];
-        let longest =
-            self.tables[taker.table].takers.first().map_or(0.0, |(_, seat)| self.seats[seat].seconds_left());
+        let longest = self.longest_seconds(taker.table);
         let most_wanted = givers.iter().map(|&giver| self.seats[giver].wants_out()).max().unwrap_or(0).max(1);
         let (mut best, mut miss): (Option<(f64, Choice)>, _) = (None, Miss::Blocks);
         for at in givers {

@@ -59,9 +59,8 @@ pub fn balance(
     let before = plan.clone();
     let (mut passes, mut idle, mut without_gain, mut nearest) = (0, 0, 0, u64::MAX);
     let mut unlisted = Vec::new();
-    run.engine.desk.observer.planned(&plan, &run.engine.desk.tally);
+    run.announce(&plan);
     while !plan.is_empty() && run.engine.desk.stop.is_none() {
-        run.engine.refuse_upgrade();
         run.engine.start_pacing(&snapshot, &run.pools)?;
         let desk = &mut run.engine.desk;
         desk.expected = Expected::starting_from(&desk.snapshot);
@@ -90,8 +89,8 @@ pub fn balance(
         if gives_up || without_gain >= MOST_PASSES_WITHOUT_GAIN {
             break;
         }
-        if !plan.is_empty() && run.engine.desk.stop.is_none() {
-            run.engine.desk.observer.planned(&plan, &run.engine.desk.tally);
+        if !plan.is_empty() {
+            run.announce(&plan);
         }
     }
     run.finish(before, plan, &unlisted)
@@ -114,6 +113,17 @@ impl Run<'_, '_> {
         let plan = (self.planner)(&mut snapshot, margin)?;
         snapshot.survey = Default::default();
         Ok((plan, snapshot))
+    }
+
+    /// Shows the plan, unless the run must stop instead.
+    fn announce(&mut self, plan: &Plan) {
+        if !plan.is_empty() {
+            self.engine.refuse_upgrade();
+        }
+        let desk = &mut self.engine.desk;
+        if desk.stop.is_none() {
+            desk.observer.planned(plan, &desk.tally);
+        }
     }
 
     fn finish(mut self, before: Plan, mut after: Plan, unlisted: &[NodeId]) -> Result<Report, ClusterError> {

@@ -302,4 +302,8 @@ impl Work for Pass<'_, '_> {
     fn bytes_left(&self) -> u64 {
         self.board.bytes_left()
     }
+
+    fn least_seconds_left(&self) -> f64 {
+        (0..self.board.tables.len()).map(|table| self.board.longest_seconds(table)).fold(0.0, f64::max)
+    }
 }

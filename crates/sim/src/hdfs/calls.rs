@@ -152,7 +152,7 @@ impl ModelCluster {
             upgrading: self.lasts(self.until.upgrading),
             failovers: self.failovers,
             stale_volumes: Some(volumes.map(u64::from).sum()),
-            call_queue: Some(0),
+            call_queue: Some(self.options.call_queue),
         }
     }
 

@@ -49,6 +49,8 @@ pub struct ModelOptions {
     pub unreadable_limits: bool,
     /// What a volume must have free beyond one block to accept a replica; 1 GiB in Hadoop 3.4.2.
     pub volume_reserve: u64,
+    /// Calls that the NameNode says are waiting. They slow nothing.
+    pub call_queue: u64,
     pub faults: Faults,
     /// For the judge: the fraction of a storage's capacity that no move may take it past.
     pub ceiling: Option<f64>,

@@ -105,6 +105,21 @@ fn permits_and_limits_that_cannot_be_read_are_learned() {
 }
 
 #[test]
+fn a_namenode_with_a_queue_is_asked_for_few_listings() {
+    let listings_in_five_seconds = |call_queue| {
+        let mut model = ModelCluster::with(
+            &clusters::drift(300, 1),
+            ModelOptions { call_queue, ..ModelOptions::default() },
+        );
+        run(&mut model, &utilization(), &RunSettings { max_time: Some(seconds(5)), ..RunSettings::default() })
+            .tally
+            .listings
+    };
+    let (idle, busy) = (listings_in_five_seconds(0), listings_in_five_seconds(500));
+    assert!(busy <= 30 && busy < idle / 2, "{busy} against {idle}");
+}
+
+#[test]
 fn each_pinned_replica_is_tried_once() {
     let pins = Pins { nodes: vec![NodeId(2)], fraction: 0.9 };
     let report = run(

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use evenkeel_lab::{Background, DEFAULT_VERSION, GIB, Lab, MIB, Protection, Security, Spec};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::bound::Bound;
 use crate::measure::{Measured, measure};
@@ -40,7 +40,7 @@ pub struct Options {
     json: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Tool {
     /// Hadoop's balancer as it comes

@@ -2,6 +2,7 @@
 
 mod bench;
 mod bound;
+mod chart;
 mod measure;
 mod pace;
 mod shapes;
@@ -21,6 +22,8 @@ enum Cli {
     Up,
     /// Run Hadoop's balancer and evenkeel from the same state, and compare them
     Bench(bench::Options),
+    /// Draw the output of `bench --json` as SVG, on standard output
+    Chart { results: std::path::PathBuf },
     /// Compare --pace auto with fixed limits, on slow hosts that a reader shares. Needs root and iproute2
     BenchPace(pace::Options),
 }
@@ -28,6 +31,7 @@ enum Cli {
 fn main() -> ExitCode {
     let result = match Cli::parse() {
         Cli::Up => up::run(),
+        Cli::Chart { results } => chart::run(&results),
         Cli::Bench(options) => bench::run(&options),
         Cli::BenchPace(options) => pace::run(&options),
     };

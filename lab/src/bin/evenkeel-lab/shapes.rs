@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use evenkeel_lab::{GIB, MIB, Node};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Every byte figure is divided by this and time is left alone, so sleeps weigh what they do in production.
 pub const SCALE: u64 = 128;
@@ -23,7 +23,7 @@ pub const PAPER: [(f64, f64); 9] = [
     (50.0, 44.2),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
     /// The paper's nine nodes, in one rack
