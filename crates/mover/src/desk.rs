@@ -41,6 +41,8 @@ pub(crate) struct Desk<'a> {
     in_flight: FxHashMap<BlockKey, (Move, Booking)>,
     /// Nodes that refused a pinned replica although their settings did not show pinning.
     pinning: FxHashSet<NodeId>,
+    /// Targets that the user has been told did not answer.
+    silent: FxHashSet<NodeId>,
     next_move_at: Duration,
     listings: u32,
     next_listing_at: Duration,
@@ -78,6 +80,7 @@ impl<'a> Desk<'a> {
             rules,
             in_flight: FxHashMap::default(),
             pinning: FxHashSet::default(),
+            silent: FxHashSet::default(),
             next_move_at: now,
             listings: 0,
             next_listing_at: now,
@@ -178,10 +181,12 @@ impl<'a> Desk<'a> {
             }
             Outcome::Unknown => {
                 self.tally.unanswered += 1;
-                let host = &self.snapshot.node(order.target).host;
-                self.observer.notice(&format!(
-                    "{host} never answered a move; that block is left alone until its state is known"
-                ));
+                if self.silent.insert(order.target) {
+                    let host = &self.snapshot.node(order.target).host;
+                    self.observer.notice(&format!(
+                        "{host} never answered a move; that block is left alone until its state is known"
+                    ));
+                }
             }
             Outcome::Refused(refusal, text) => self.refused(&order, *refusal, text),
         }

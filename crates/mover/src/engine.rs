@@ -304,7 +304,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Whether to leave without waiting for the moves in flight, which end by themselves.
+    /// Whether to leave without waiting for the moves in flight. Each then lands or fails; none is left half done.
     fn is_abandoning(&mut self, now: Duration) -> bool {
         let waited = now - *self.stopped_at.get_or_insert(now);
         match self.desk.observer.interrupt() {
