@@ -127,6 +127,18 @@ fn after_a_kill_a_paced_run_puts_back_the_first_limit_and_not_the_raised_one() -
 }
 
 #[test]
+fn a_limit_that_someone_set_after_a_crash_stands() -> Result<()> {
+    let cluster = Cluster::start(|node| node)?;
+    // The nodes show neither of these two.
+    let record = format!("/system/evenkeel/limit-{}-raised-to-{RAISED_LIMIT}", 2 * OLD_LIMIT);
+    cluster.lab.dfs(&["-mkdir", "-p", &record])?.success()?;
+    let output = cluster.balance("--max-bytes 0")?.wait()?;
+    assert_ended(&output, 0, &[]);
+    assert!(!output.errors.contains("restored"), "{}", output.errors);
+    cluster.assert_restored()
+}
+
+#[test]
 fn nodes_with_different_limits_are_refused() -> Result<()> {
     let cluster = Cluster::start(|node| if node.name == "new" { node.limit(2 * OLD_LIMIT) } else { node })?;
     let output = cluster.balance("--pace auto")?.wait()?;
