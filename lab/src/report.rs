@@ -79,7 +79,8 @@ impl Lab {
         wait_for("the NameNode's usage figures to be current", || {
             let own = self.disk_usage()?;
             for nameservice in 0..self.spec.nameservices {
-                let report = self.report_of(nameservice)?;
+                // The first call after a restart can meet the old NameNode's connection.
+                let report = self.report_of(nameservice).or_else(|_| self.report_of(nameservice))?;
                 let agrees = |(name, usage): (&String, &Usage)| {
                     report.iter().any(
                         |&NodeReport { name: ref listed, capacity, used, remaining, .. }| {

@@ -86,23 +86,24 @@ pub fn run(options: &Options) -> Result<()> {
     );
     let show = |text: String| if options.json { eprintln!("{text}") } else { println!("{text}") };
     let waiting = Mutex::new(options.shapes.iter());
-    let work = || -> Result<Vec<ShapeResult>> {
-        let shapes = std::iter::from_fn(|| waiting.lock().ok()?.next());
-        shapes.map(|&shape| run_shape(shape, options).inspect(|result| show(table::render(result)))).collect()
+    // A shape that fails must not cost the hours that the others took.
+    let run_and_show = |&shape: &Shape| {
+        let result = run_shape(shape, options).inspect(|result| show(table::render(result)));
+        result.inspect_err(|error| eprintln!("{} failed: {error:#}", table::name(&shape))).ok()
     };
+    let work =
+        || std::iter::from_fn(|| waiting.lock().ok()?.next()).filter_map(run_and_show).collect::<Vec<_>>();
     let results: Vec<ShapeResult> = std::thread::scope(|scope| {
         let workers: Vec<_> = (0..options.jobs.max(1)).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().expect("a shape panicked")).collect::<Result<Vec<_>>>()
-    })?
-    .into_iter()
-    .flatten()
-    .collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a shape panicked")).collect()
+    });
     if results.len() > 1 {
         show(table::geometric_means(&results));
     }
     if options.json {
         println!("{}", serde_json::to_string_pretty(&serde_json::json!({ "shapes": results }))?);
     }
+    ensure!(results.len() == options.shapes.len(), "not every shape could be run");
     let harmed =
         results.iter().flat_map(|result| &result.runs).find_map(|run| Some((run.tool, run.harm.first()?)));
     match harmed {
