@@ -33,6 +33,7 @@ pub struct Contender {
 struct Sight {
     file_id: u64,
     modified: u64,
+    failovers: u32,
     at: Instant,
 }
 
@@ -78,13 +79,18 @@ impl Contender {
     async fn watch(&mut self, pool: &Pool, holder: Option<Holder>) -> Result<Option<Attempt>, CallError> {
         let name = holder.as_ref().map_or(UNNAMED.to_owned(), Holder::to_string);
         while let Some(file) = pool.service.status(LOCK_PATH).await? {
-            let sight = Sight { file_id: file.file_id(), modified: file.modified, at: Instant::now() };
+            let (failovers, at) = (pool.service.failovers(), Instant::now());
+            let sight = Sight { file_id: file.file_id(), modified: file.modified, failovers, at };
             let first = self.first_sight.get_or_insert(sight);
             if first.file_id != file.file_id() {
                 break;
             }
             if holder.is_some() && first.modified != file.modified {
                 return Err(held(pool, name, "It is running: wait for it to end, or stop it."));
+            }
+            // A NameNode that becomes active renews every lease, a dead holder's too.
+            if first.failovers != failovers {
+                (first.failovers, first.at) = (failovers, at);
             }
             if first.at.elapsed() > LONGEST_WAIT {
                 return Err(held(
