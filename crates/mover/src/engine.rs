@@ -193,7 +193,7 @@ impl<'a> Engine<'a> {
         while let Lock::Waiting { holder } = self.desk.cluster.lock(pools)? {
             if say_at.take_if(|at| *at <= self.desk.now()).is_some() {
                 self.desk.observer.notice(&format!(
-                    "{holder} holds the lock and seems dead; waiting out its lease, a minute at most"
+                    "{holder} holds the lock and seems dead; waiting out its lease, about a minute"
                 ));
             }
             self.pause(Duration::from_secs(1));
