@@ -76,30 +76,32 @@ pub fn cluster(spec: &Spec) -> Settings {
 
 pub fn daemons(spec: &Spec, scratch: &Scratch) -> Settings {
     let mut daemons = settings! {
-        "hadoop.tmp.dir" => scratch.path("tmp").display(),
-        "net.topology.node.switch.mapping.impl" => "lab.Racks",
-        "dfs.hosts" => scratch.path("hosts.json").display(),
-        "dfs.namenode.hosts.provider.classname" => "org.apache.hadoop.hdfs.server.blockmanagement.CombinedHostFileManager",
-        "dfs.namenode.datanode.registration.ip-hostname-check" => false,
-        "dfs.namenode.safemode.extension" => 0,
-        "dfs.ha.tail-edits.period" => 1,
-        "dfs.datanode.fsdataset.factory" => "lab.SizedDisks",
-        "dfs.datanode.disk.check.min.gap" => 0,
-        // Small disks and blocks.
-        "dfs.namenode.fs-limits.min-block-size" => 0,
-        "dfs.balancer.getBlocks.min-block-size" => 1,
-        "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space" => 0,
-        // A busy node must not be passed over when a file asks for it.
-        by_version(spec, "dfs.namenode.replication.considerLoad", "dfs.namenode.redundancy.considerLoad") => false,
-        // A periodic `du` would make usage jump in mid-run, and scanners only cost CPU.
-        "fs.du.interval" => 86_400_000,
-        "dfs.datanode.scan.period.hours" => -1,
-        "dfs.datanode.directoryscan.interval" => -1,
-        "dfs.datanode.handler.count" => 2,
-        "dfs.namenode.metrics.logger.period.seconds" => 0,
-        "dfs.datanode.metrics.logger.period.seconds" => 0,
-        "rpc.metrics.timeunit" => "MICROSECONDS",
-    };
+           "hadoop.tmp.dir" => scratch.path("tmp").display(),
+           "net.topology.node.switch.mapping.impl" => "lab.Racks",
+           "dfs.hosts" => scratch.path("hosts.json").display(),
+           "dfs.namenode.hosts.provider.classname" => "org.apache.hadoop.hdfs.server.blockmanagement.CombinedHostFileManager",
+           "dfs.namenode.datanode.registration.ip-hostname-check" => false,
+           "dfs.namenode.safemode.extension" => 0,
+           "dfs.ha.tail-edits.period" => 1,
+           "dfs.datanode.fsdataset.factory" => "lab.SizedDisks",
+           "dfs.datanode.disk.check.min.gap" => 0,
+           // Small disks and blocks.
+           "dfs.namenode.fs-limits.min-block-size" => 0,
+           "dfs.balancer.getBlocks.min-block-size" => 1,
+           "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space" => 0,
+           // A busy node must not be passed over when a file asks for it.
+           by_version(spec, "dfs.namenode.replication.considerLoad", "dfs.namenode.redundancy.considerLoad") => false,
+           // A periodic `du` would make usage jump in mid-run, and scanners only cost CPU.
+           "fs.du.interval" => 86_400_000,
+    // A recount after a restart rounds files up, so a restored lab would start 0.4% fuller.
+    "dfs.datanode.cached-dfsused.check.interval.ms" => 86_400_000,
+           "dfs.datanode.scan.period.hours" => -1,
+           "dfs.datanode.directoryscan.interval" => -1,
+           "dfs.datanode.handler.count" => 2,
+           "dfs.namenode.metrics.logger.period.seconds" => 0,
+           "dfs.datanode.metrics.logger.period.seconds" => 0,
+           "rpc.metrics.timeunit" => "MICROSECONDS",
+       };
     if !spec.default_timings {
         daemons.add(&settings! {
             "dfs.namenode.invalidate.work.pct.per.iteration" => 1.0,

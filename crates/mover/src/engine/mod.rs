@@ -1,17 +1,19 @@
 //! The loop. It has no rounds: whenever a move ends or a listing arrives, the work may start more.
 
+mod tenure;
+mod work;
+
 use std::time::Duration;
 
-use evenkeel_core::{Block, Move, PoolId, Snapshot, human};
+use evenkeel_core::{PoolId, Snapshot, human};
 
+pub(crate) use self::work::Work;
+use self::work::{Pause, Settle};
 use crate::desk::Desk;
 use crate::pace::Pacer;
 use crate::settle::Settling;
 use crate::watch::Hold;
-use crate::{
-    Cluster, ClusterError, Ending, ErrorKind, Event, Interrupt, LimitRecord, Listing, Lock, Observer,
-    Outcome, Progress, Request, RunSettings, limit, look,
-};
+use crate::{ClusterError, Ending, ErrorKind, Event, Interrupt, LimitRecord, Progress, Request, look};
 
 /// How soon an interruption is noticed.
 const TICK: Duration = Duration::from_millis(200);
@@ -21,58 +23,6 @@ const OBSERVE_PERIOD_PER_NODE: Duration = Duration::from_millis(15);
 const OBSERVE_PERIODS: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(60));
 const WAIT_FOR_NAMENODE: Duration = Duration::from_secs(900);
 const WAIT_AFTER_INTERRUPT: Duration = Duration::from_secs(10);
-
-/// Chooses moves. The engine starts it only while the cluster is fit for them.
-pub(crate) trait Work {
-    fn start_moves(&mut self, _desk: &mut Desk) {}
-
-    fn listed(&mut self, _desk: &mut Desk, _listing: Listing, _blocks: Result<Vec<Block>, ClusterError>) {}
-
-    fn ended(&mut self, _desk: &mut Desk, _order: &Move, _outcome: &Outcome) {}
-
-    /// The desk has a new snapshot. After an upheaval, what the work knew of blocks and nodes is void.
-    fn observed(&mut self, _desk: &mut Desk, _upheaval: bool) {}
-
-    /// Nothing more can start, unless a move in flight fails.
-    fn is_done(&self, desk: &Desk) -> bool;
-
-    /// Not counting moves in flight.
-    fn bytes_left(&self) -> u64 {
-        0
-    }
-
-    fn least_seconds_left(&self) -> f64 {
-        0.0
-    }
-}
-
-/// No moves, until this time.
-struct Pause(Duration);
-
-impl Work for Pause {
-    fn is_done(&self, desk: &Desk) -> bool {
-        desk.now() >= self.0
-    }
-}
-
-/// No moves, until a fresh snapshot shows the last ones.
-struct Settle(Settling);
-
-impl Work for Settle {
-    fn observed(&mut self, desk: &mut Desk, _: bool) {
-        let now = desk.now();
-        self.0 = match desk.expected.judge(&desk.snapshot, desk.watch.health.pending_deletions, now) {
-            Settling::DeletionsLate if desk.watch.deletions_are_late(&desk.snapshot, now) => {
-                Settling::Waiting
-            }
-            settling => settling,
-        };
-    }
-
-    fn is_done(&self, _: &Desk) -> bool {
-        self.0 != Settling::Waiting
-    }
-}
 
 /// A question that is asked again and again, one at a time.
 #[derive(Default)]
@@ -106,104 +56,11 @@ pub(crate) struct Engine<'a> {
     raised: Option<LimitRecord>,
 }
 
-impl Drop for Engine<'_> {
-    fn drop(&mut self) {
-        if let Some(record) = self.raised
-            && let Err(error) = limit::restore(self.desk.cluster, record, true, self.desk.observer)
-        {
-            self.desk.observer.notice(&format!(
-                "the DataNodes' limit may still be raised ({error}); the next run restores it"
-            ));
-        }
-        self.desk.cluster.unlock();
-    }
-}
-
-impl<'a> Engine<'a> {
-    /// Takes the lock of the pools that `pools` picks, and waits until the cluster is fit for moves.
-    pub fn begin(
-        cluster: &'a mut dyn Cluster,
-        observer: &'a mut dyn Observer,
-        settings: &'a RunSettings,
-        pools: impl FnOnce(&Snapshot) -> Result<Vec<PoolId>, ClusterError>,
-    ) -> Result<(Self, Vec<PoolId>), ClusterError> {
-        let mut snapshot = look::observe(cluster)?;
-        let pools = pools(&snapshot)?;
-        let health = look::health(cluster, &mut snapshot.notes)?;
-        if health.safe_mode {
-            let message =
-                "the NameNode is in safe mode; wait until it leaves (`hdfs dfsadmin -safemode wait`)";
-            return Err(ClusterError::new(ErrorKind::SafeMode, message));
-        }
-        let now = cluster.now();
-        let poll = || Poll { asked_at: now, ..Poll::default() };
-        let mut engine = Self {
-            desk: Desk::new(cluster, observer, settings, snapshot),
-            health: poll(),
-            usage: poll(),
-            hold: None,
-            resumed_at: None,
-            stopped_at: None,
-            next_progress: now,
-            pacer: None,
-            raised: None,
-        };
-        // A failover before the run began shows as stale volumes, if it still matters.
-        engine.desk.watch.health.failovers = health.failovers;
-        engine.desk.watch.sampled(health, &engine.desk.snapshot, now);
-        engine.take_lock(&pools)?;
-        engine.forget_polls();
-        if engine.desk.stop.is_none()
-            && let Some(record) = engine.desk.cluster.limit_record()?
-        {
-            limit::restore(engine.desk.cluster, record, false, engine.desk.observer)?;
-            engine.resumed_at = Some(engine.desk.now());
-        }
-        engine.pause(Duration::ZERO);
-        Ok((engine, pools))
-    }
-
-    /// Starts pacing if the user asked for it. `snapshot` has the hardware that the user gave.
-    pub fn start_pacing(&mut self, snapshot: &Snapshot, pools: &[PoolId]) -> Result<(), ClusterError> {
-        if !self.desk.settings.pace || self.pacer.is_some() || self.desk.stop.is_some() {
-            return Ok(());
-        }
-        if pools.len() < snapshot.pools.len() {
-            let message = "--pace auto changes the limit for every block pool, so it needs all their locks; drop --blockpools";
-            return Err(ClusterError::new(ErrorKind::Configuration, message));
-        }
-        self.forget_polls();
-        let desk = &mut self.desk;
-        let old = limit::old_limit(desk.cluster, snapshot, desk.observer)?;
-        let pacer = self.pacer.insert(Pacer::new(old, snapshot.block_size, desk.now()));
-        pacer.add_nodes(snapshot, &mut desk.traffic, desk.cluster.now());
-        self.raised = limit::to_raise(snapshot, old);
-        self.raised.map_or(Ok(()), |record| limit::raise(desk.cluster, record, desk.observer))
-    }
-
+impl Engine<'_> {
     /// For a call that waits for its own answer, and passes over every other.
     fn forget_polls(&mut self) {
         (self.health.is_open, self.usage.is_open) = (false, false);
         self.pacer.iter_mut().for_each(Pacer::forget_looks);
-    }
-
-    fn take_lock(&mut self, pools: &[PoolId]) -> Result<(), ClusterError> {
-        // A live holder shows itself within a few seconds, and is then refused in one line.
-        let mut say_at = Some(self.desk.now() + Duration::from_secs(8));
-        while let Lock::Waiting { holder } = self.desk.cluster.lock(pools)? {
-            if say_at.take_if(|at| *at <= self.desk.now()).is_some() {
-                self.desk.observer.notice(&format!(
-                    "{holder} holds the lock and seems dead; waiting out its lease, about a minute"
-                ));
-            }
-            self.pause(Duration::from_secs(1));
-            if self.desk.stop.is_some() {
-                break;
-            }
-            // The dead holder's last moves have changed the figures.
-            self.resumed_at = Some(self.desk.now());
-        }
-        Ok(())
     }
 
     /// The latest snapshot with a survey, once the cluster is fit for one. Only while nothing moves.
