@@ -91,9 +91,9 @@ fn filters_shape_the_mean_and_the_roles() {
 }
 
 #[test]
-fn a_byte_limit_goes_to_the_furthest_first() {
+fn a_byte_limit_relieves_the_fullest_and_is_shared_among_receivers() {
     let options = PlanOptions { max_bytes: Some(10 << 30), ..PlanOptions::under(Policy::Utilization) };
     let plan = Plan::new(&cluster(&[(100.0, 80.0), (100.0, 55.0), (100.0, 25.0), (100.0, 0.0)]), &options);
-    assert_gb(planned(&plan), &[70.0, 55.0, 25.0, 10.0]);
+    assert_gb(planned(&plan), &[70.0, 55.0, 30.0, 5.0]);
     assert_eq!((causes(&plan, 1), plan.shortfalls().count()), (vec![Cause::ByteLimit], 0));
 }
