@@ -8,7 +8,6 @@ use tokio::runtime::Handle;
 
 use super::blocks::{replicas, stripe};
 use super::directory::Directory;
-use super::lock::LOCK_PATH;
 use super::session::Session;
 use crate::proto::{FileStatus, LocatedBlock};
 
@@ -62,7 +61,7 @@ pub fn walk(
         levels.push(level);
         match entry.kind {
             DIRECTORY if !entry.name.is_empty() => levels.extend(read(path, Vec::new())?),
-            FILE if path != LOCK_PATH => {
+            FILE => {
                 let file = file(&session.directory.read(), pool, path, entry);
                 if visit(file).is_break() {
                     break;

@@ -16,7 +16,7 @@ use self::keep::Keeper;
 use super::lease::Moment;
 use super::session::Session;
 
-pub const LOCK_PATH: &str = "/system/balancer.id";
+const LOCK_PATH: &str = "/system/balancer.id";
 
 pub struct Locks {
     client: String,
