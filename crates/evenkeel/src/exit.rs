@@ -1,7 +1,7 @@
 //! Exit codes, and how an error ends the program.
 
 use std::fmt;
-use std::process::ExitCode;
+use std::io::Write;
 
 use evenkeel_mover::Ending;
 
@@ -23,6 +23,12 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Runs no exit handlers: the Kerberos library's would abort a thread that is still logging in.
+    pub fn now(self) -> ! {
+        let _ = std::io::stdout().flush();
+        signal_hook::low_level::exit(self as i32)
+    }
+
     /// Reports an error that left no result to print.
     pub fn after(error: &anyhow::Error, json: bool) -> Self {
         let message = format!("{error:#}");
@@ -44,12 +50,6 @@ impl Exit {
                 Self::Failed
             }
         }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
     }
 }
 

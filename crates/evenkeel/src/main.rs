@@ -12,19 +12,17 @@ mod settings;
 mod signals;
 mod source;
 
-use std::process::ExitCode;
-
 use args::{Command, Typed};
 use exit::Exit;
 
-fn main() -> ExitCode {
+fn main() {
     let words: Vec<_> = std::env::args_os().collect();
     let wants_json = words.iter().any(|word| word == "--json");
-    let typed = match Typed::parse(words) {
-        Ok(typed) => typed,
-        Err(mistake) => return mistake.report(wants_json).into(),
+    let exit = match Typed::parse(words) {
+        Ok(typed) => run(&typed).unwrap_or_else(|error| Exit::after(&error, wants_json)),
+        Err(mistake) => mistake.report(wants_json),
     };
-    run(&typed).unwrap_or_else(|error| Exit::after(&error, wants_json)).into()
+    exit.now()
 }
 
 fn run(typed: &Typed) -> anyhow::Result<Exit> {

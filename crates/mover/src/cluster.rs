@@ -134,7 +134,8 @@ pub struct Health {
     pub upgrading: bool,
     /// How many failovers this `Cluster` has followed.
     pub failovers: u32,
-    /// Volumes that owe the NameNode a block report, as of its last count. Until they send one,
+    /// Volumes that owe the NameNode a block report, as of its last count, and very many if
+    /// it has not counted since a failover. Until they send one,
     /// their blocks are not listed and their surplus replicas are not deleted.
     pub stale_volumes: Option<u64>,
     /// Calls waiting in the busiest NameNode's queue, where it says so.

@@ -103,6 +103,9 @@ impl<'a> Desk<'a> {
         let changed = !self.snapshot.nodes.iter().map(shape).eq(snapshot.nodes.iter().map(shape));
         self.snapshot = snapshot;
         self.ledger.reported(asked_at);
+        if changed {
+            self.ledger.expect_surplus(self.cluster.now());
+        }
         self.traffic.observed(&self.snapshot, self.cluster.now());
         self.renew_guard();
         changed

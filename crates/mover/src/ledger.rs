@@ -36,13 +36,20 @@ pub(crate) struct Ledger {
     ended: VecDeque<(u32, BlockKey)>,
     incoming: FxHashMap<(NodeId, StorageType), u64>,
     recent_copies: VecDeque<(Duration, Move)>,
-    /// Until then, a block with more replicas than this may be one that an earlier balancer just moved.
-    inherited: (Duration, usize),
+    replication: usize,
+    /// Until then, a block without the usual number of replicas may be listed with one that is being deleted.
+    wary_until: Duration,
 }
 
 impl Ledger {
     pub fn new(now: Duration, replication: u16) -> Self {
-        Self { inherited: (now + SETTLING, usize::from(replication)), ..Self::default() }
+        // An earlier balancer may only just have stopped.
+        Self { replication: usize::from(replication), wary_until: now + SETTLING, ..Self::default() }
+    }
+
+    /// A node that comes back brings surplus replicas, which the NameNode then deletes.
+    pub fn expect_surplus(&mut self, now: Duration) {
+        self.wary_until = now + SETTLING;
     }
 
     /// The ledger as it bears on a block listed at this time.
@@ -181,16 +188,16 @@ impl Unreported for AsOf<'_> {
     }
 
     fn is_unsettled(&self, block: &Block) -> bool {
-        match self.ledger.blocks.get(&block.key) {
-            Some(LastMove { state: State::Ended { second }, replicas_before, .. }) => {
-                self.listed_at < Duration::from_secs(u64::from(*second)) + SETTLING
-                    || block.replicas.len() > usize::from(*replicas_before)
+        let ledger = self.ledger;
+        let is_unusual = block.stripe.is_none() && ![1, ledger.replication].contains(&block.replicas.len());
+        let is_moving = |last: &LastMove| match last.state {
+            State::Ended { second } => {
+                self.listed_at < Duration::from_secs(u64::from(second)) + SETTLING
+                    || block.replicas.len() > usize::from(last.replicas_before)
             }
-            Some(_) => true,
-            None => {
-                let (until, replication) = self.ledger.inherited;
-                self.listed_at < until && block.stripe.is_none() && block.replicas.len() > replication
-            }
-        }
+            State::InFlight | State::Unanswered { .. } => true,
+        };
+        (is_unusual && self.listed_at < ledger.wary_until)
+            || ledger.blocks.get(&block.key).is_some_and(is_moving)
     }
 }

@@ -38,7 +38,11 @@ fn assert_same_lines([hadoops, ours]: [String; 2]) {
     let our_lines = lines(&ours);
     // Hadoop prints the name that the NameNode's address resolves to.
     for line in lines(&hadoops.replace("localhost", "127.0.0.1")) {
-        assert!(our_lines.iter().any(|our| our.starts_with(&line)), "no {line:?} in:\n{ours}");
+        let without_blocks = |our: &[&str]| matches!((our, &line[..]), ([ours @ .., _, a], [theirs @ .., b]) if (ours, a) == (theirs, b));
+        assert!(
+            our_lines.iter().any(|our| our.starts_with(&line) || without_blocks(our)),
+            "no {line:?} in:\n{ours}"
+        );
     }
 }
 

@@ -1,7 +1,9 @@
 //! Trouble that starts while a run is under way.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use evenkeel_lab::{MIB, Node};
+use evenkeel_lab::{MIB, Node, wait_for};
 
 use crate::clusters::{
     BLOCK, DISK, FAST, SLOW, THRESHOLD, assert_balanced, in_two_racks, lock_exists, lopsided, set_limit,
@@ -27,6 +29,12 @@ fn a_target_that_never_answers_holds_up_no_other() -> Result<()> {
 
     // The node now reads the orders that were given up on. It keeps their space reserved until it restarts.
     lab.thaw_node("silent")?;
+    // A census cannot be taken while replicas come and go.
+    wait_for("the late copies to end", || {
+        let usage = lab.disk_usage()?;
+        std::thread::sleep(Duration::from_secs(8));
+        Ok(usage == lab.disk_usage()?)
+    })?;
     lab.assert_unharmed(&before);
     lab.kill_node("silent")?;
     lab.restart_node("silent")?;

@@ -8,6 +8,8 @@ use futures_util::future::try_join_all;
 use super::pool::Pool;
 use super::session::Session;
 
+/// The NameNode counts stale volumes every five minutes.
+const RECOUNT_MILLIS: u64 = 330_000;
 const GAUGE_TIMEOUT: Duration = Duration::from_secs(4);
 
 impl Session {
@@ -28,10 +30,16 @@ impl Session {
             )
         };
         let (stats, safe_mode, finalized, rolling) = answers.await.map_err(|error| service.explain(error))?;
-        let (stale_volumes, call_queue) = tokio::join!(
+        let (stale_volumes, became_active, call_queue) = tokio::join!(
             self.gauge(pool, "FSNamesystemState", "NumStaleStorages"),
+            self.gauge(pool, "NameNodeStatus", "LastHATransitionTime"),
             self.gauge(pool, "RpcActivityForPort*", "CallQueueLength")
         );
+        // Until the NameNode has counted again, any volume may be stale.
+        let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
+        let is_uncounted =
+            service.has_standby() && became_active.is_some_and(|at| now.abs_diff(at) < RECOUNT_MILLIS);
+        let stale_volumes = if is_uncounted { Some(u32::MAX.into()) } else { stale_volumes };
         Ok(Health {
             missing_blocks: stats.missing,
             under_replicated_blocks: stats.under_replicated,

@@ -155,13 +155,13 @@ impl Drop for LiveCluster {
     }
 }
 
-/// Ends without waiting for a thread that is stuck on DNS or the KDC.
+/// Lets a login under way finish, but does not wait for a thread that is stuck on DNS or the KDC.
 struct DetachedRuntime(Option<Runtime>);
 
 impl Drop for DetachedRuntime {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
+            runtime.shutdown_timeout(Duration::from_secs(2));
         }
     }
 }

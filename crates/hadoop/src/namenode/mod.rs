@@ -100,6 +100,10 @@ impl NameService {
         &self.namenodes[self.active.load(SeqCst)]
     }
 
+    pub fn has_standby(&self) -> bool {
+        self.namenodes.len() > 1
+    }
+
     pub fn failovers(&self) -> u32 {
         self.failovers.load(SeqCst)
     }

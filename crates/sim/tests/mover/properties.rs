@@ -20,8 +20,11 @@ fn for_each_seed(usual: Range<u64>, check: impl Fn(u64)) {
         let (from, to) = range.split_once("..").expect("EVENKEEL_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
     });
-    let failed: Vec<u64> =
-        seeds.filter(|&seed| catch_unwind(AssertUnwindSafe(|| check(seed))).is_err()).take(10).collect();
+    let failed: Vec<u64> = seeds
+        .filter(|&seed| catch_unwind(AssertUnwindSafe(|| check(seed))).is_err())
+        .inspect(|seed| eprintln!("seed {seed} failed"))
+        .take(10)
+        .collect();
     if let Some(seed) = failed.first() {
         panic!("seeds {failed:?} failed; replay the first with EVENKEEL_SEEDS={seed}..{}", seed + 1);
     }
