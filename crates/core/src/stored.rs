@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MAX_NODES, Plan, Snapshot};
 
-/// Far above any real cluster, and low enough that no sum overflows.
-const MAX_TOTAL_BYTES: u64 = 1 << 62;
+/// As for every other input, so that whatever was saved opens again. No sum overflows below it.
+const MAX_TOTAL_BYTES: u64 = 1 << 63;
 
 pub trait Stored: Serialize + DeserializeOwned {
     /// The value of the file's `format` key.
@@ -66,7 +66,7 @@ fn check_size(nodes: usize, figures: impl Iterator<Item = u64>) -> Result<(), St
         return Err(format!("more than {MAX_NODES} nodes"));
     }
     if figures.fold(0, u64::saturating_add) > MAX_TOTAL_BYTES {
-        return Err("its sizes add up to more than 4 EB".to_owned());
+        return Err("its sizes add up to more than 8 EB".to_owned());
     }
     Ok(())
 }

@@ -189,7 +189,10 @@ impl Unreported for AsOf<'_> {
 
     fn is_unsettled(&self, block: &Block) -> bool {
         let ledger = self.ledger;
-        let is_unusual = block.stripe.is_none() && ![1, ledger.replication].contains(&block.replicas.len());
+        // Two replicas may be an only copy and its doomed source, whatever the usual number is.
+        let replicas = block.replicas.len();
+        let is_unusual =
+            block.stripe.is_none() && replicas > 1 && (replicas == 2 || replicas != ledger.replication);
         let is_moving = |last: &LastMove| match last.state {
             State::Ended { second } => {
                 self.listed_at < Duration::from_secs(u64::from(second)) + SETTLING

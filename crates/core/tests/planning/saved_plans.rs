@@ -23,6 +23,15 @@ fn a_plan_survives_saving() {
 }
 
 #[test]
+fn the_largest_cluster_that_any_input_allows_opens_again() {
+    let exbibyte = f64::from(1 << 30);
+    let snapshot = cluster(&[(3.9 * exbibyte, 3.0 * exbibyte), (3.9 * exbibyte, exbibyte)]);
+    assert_eq!(Snapshot::from_json(&serde_json::to_string(&snapshot.labelled()).unwrap()).unwrap(), snapshot);
+    let plan = Plan::new(&snapshot, &PlanOptions::default());
+    assert_eq!(Plan::from_json(&serde_json::to_string(&plan.labelled()).unwrap()).unwrap().nodes, plan.nodes);
+}
+
+#[test]
 fn a_plan_that_was_partly_carried_out_goes_on() {
     let halfway = lopsided(70.0, 30.0);
     assert_eq!(plan().check_fits(&halfway), Ok(()));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use evenkeel_core::{Block, NodeId, Topology, Veto};
+use evenkeel_core::{Block, NodeId, Topology, Unreported};
 
 use super::board::{Board, HELPER, Seat, URGENT};
 use super::stock::MOST_KEPT;
@@ -36,23 +36,17 @@ pub(super) enum Miss {
     Blocks,
 }
 
-/// Whether this block may go from the giver to the taker, and would help.
-fn vet(
-    desk: &Desk,
-    block: &Block,
-    listed_at: Duration,
-    giver: &Seat,
-    taker: &Seat,
-) -> Result<u64, Option<Veto>> {
-    let bytes = giver.share.lane.bytes_of(block, giver.node).ok_or(None)?;
+/// The bytes that would move, if this block may go from the giver to the taker and would help.
+fn vet(desk: &Desk, block: &Block, listed_at: Duration, giver: &Seat, taker: &Seat) -> Option<u64> {
+    let bytes = giver.share.lane.bytes_of(block, giver.node)?;
     if !giver.share.gains_by_giving(&taker.share, bytes) {
-        return Err(None);
+        return None;
     }
-    desk.guard.check(block, giver.node, taker.node, &desk.ledger.as_of(listed_at))?;
+    desk.guard.check(block, giver.node, taker.node, &desk.ledger.as_of(listed_at)).ok()?;
     if taker.keeps_spread_narrow && widens(desk.guard.topology(), block, giver, taker) {
-        return Err(None);
+        return None;
     }
-    Ok(bytes)
+    Some(bytes)
 }
 
 /// Whether the block would gain a third rack or more. It may never lose one again, so no rack can
@@ -105,13 +99,13 @@ impl Board {
                     .peekable();
                 if proxies.peek().is_none() {
                     if matches!(miss, Miss::Blocks)
-                        && vet(desk, block, giver.stock.listed_at, giver, taker).is_ok()
+                        && vet(desk, block, giver.stock.listed_at, giver, taker).is_some()
                     {
                         miss = Miss::Proxies;
                     }
                     continue;
                 }
-                let Ok(bytes) = vet(desk, block, giver.stock.listed_at, giver, taker) else { continue };
+                let Some(bytes) = vet(desk, block, giver.stock.listed_at, giver, taker) else { continue };
                 let topology = desk.guard.topology();
                 let widens = widens(topology, block, giver, taker);
                 for proxy in proxies {
@@ -138,7 +132,7 @@ impl Board {
     }
 
     /// The blocks of a listing that some taker could have: first those for the starved, then the largest.
-    /// Also says whether any was passed over only because its last move has not settled.
+    /// Also says whether any was passed over while its last move settles.
     pub fn sift(
         &mut self,
         desk: &Desk,
@@ -167,10 +161,9 @@ impl Board {
             if desk.pinned.contains(&(block.key, giver.node)) || !has_proxy() {
                 continue;
             }
+            met_unsettled |= desk.ledger.as_of(listed_at).is_unsettled(&block);
             let found = takers.iter().enumerate().find_map(|(place, &taker)| {
-                let verdict = vet(desk, &block, listed_at, giver, &self.seats[taker]);
-                met_unsettled |= verdict == Err(Some(Veto::Unsettled));
-                Some((place < starved, verdict.ok()?))
+                Some((place < starved, vet(desk, &block, listed_at, giver, &self.seats[taker])?))
             });
             usable.extend(found.map(|(for_starved, bytes)| (for_starved, bytes, block)));
         }

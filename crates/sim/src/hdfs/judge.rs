@@ -210,6 +210,10 @@ impl Judge {
         let Some(open) = self.entry(serial, order.block.id) else { return };
         open.progress = Progress::Registered;
         let raced = open.raced;
+        // A killed balancer's move changes the block behind the next one's back.
+        if open.orphaned {
+            self.disturbed.insert(order.block.id);
+        }
         // While the deletion waits, the source's replica is as good as gone. None waits for a copy that does not count.
         let waits = victims.is_empty() && after.iter().any(|held| held.node == order.target);
         let lasting: Holders =
