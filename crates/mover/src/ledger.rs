@@ -97,6 +97,15 @@ impl Ledger {
         }
     }
 
+    /// Voids older listings of a block that the NameNode is changing, as if a move of it had just ended.
+    pub fn saw_unhealthy(&mut self, block: &Block, listed_from: NodeId, now: Duration) {
+        let no_move =
+            LastMove { state: State::Ended { second: 0 }, source: listed_from, replicas_before: u16::MAX };
+        if matches!(self.blocks.entry(block.key).or_insert(no_move).state, State::Ended { .. }) {
+            self.mark_ended(block.key, now);
+        }
+    }
+
     /// Takes out the replica that the block's last move has doomed, if it is still listed.
     pub fn drop_doomed(&self, block: &mut Block) {
         if let Some(last) = self.blocks.get(&block.key)

@@ -5,7 +5,7 @@ mod work;
 
 use std::time::Duration;
 
-use evenkeel_core::{PoolId, Snapshot, human};
+use evenkeel_core::{PoolId, Snapshot, Unreported, human};
 
 pub(crate) use self::work::Work;
 use self::work::{Pause, Settle};
@@ -232,7 +232,13 @@ impl Engine<'_> {
             }
             Event::Listed(listing, blocks) => {
                 self.desk.listing_answered();
-                blocks.iter().flatten().for_each(|block| self.desk.ledger.saw(block, now));
+                for block in blocks.iter().flatten() {
+                    self.desk.ledger.saw(block, now);
+                    if self.desk.guard.is_unhealthy(block) && !self.desk.ledger.as_of(now).is_unsettled(block)
+                    {
+                        self.desk.ledger.saw_unhealthy(block, listing.node, now);
+                    }
+                }
                 self.health.is_urgent |= blocks.is_err();
                 work.listed(&mut self.desk, listing, blocks);
             }

@@ -170,7 +170,7 @@ impl Judge {
         let findings = [
             (HarmKind::Unsettled, overlaps, raced),
             (HarmKind::ChangedStorageType, source.is_some_and(|held| held.storage != order.storage), raced),
-            (HarmKind::OnlyCopyUnsynced, only_copy && !safe_alone, false),
+            (HarmKind::OnlyCopyUnsynced, only_copy && !safe_alone, only_orphans),
             (
                 HarmKind::AcrossRacksUnderUnknownPlacement,
                 crosses && matches!(self.placement, Placement::Unknown { .. }),
