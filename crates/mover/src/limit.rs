@@ -104,7 +104,12 @@ pub(crate) fn restore(
     observer: &mut dyn Observer,
 ) -> Result<(), ClusterError> {
     // If someone has set another limit since, theirs stands.
-    if is_ours || limits(&look::observe(cluster)?).any(|limit| limit.is_none_or(|limit| limit == raised)) {
+    let shows_another = |snapshot: &Snapshot| {
+        // Nodes that show the old limit may only have restarted, while absent ones keep the raised one.
+        limits(snapshot).all(|limit| limit.is_some_and(|limit| limit != raised))
+            && limits(snapshot).any(|limit| limit != Some(old))
+    };
+    if is_ours || !shows_another(&look::observe(cluster)?) {
         cluster.set_balance_limit(old)?;
         let is_back = |snapshot: &Snapshot| limits(snapshot).flatten().all(|limit| limit == old);
         if !is_back(&observe_until(cluster, observer, is_back)?) {
