@@ -72,15 +72,8 @@ fn a_keytab_outlasts_tickets_and_block_keys_and_a_ticket_cache_stops_cleanly() -
     assert_balanced(&lab, &before)?;
 
     let shell = Shell::of(&lab)?;
-    let mut running = shell.start_moving("balance --threshold 2 --max-rate 4KB/s")?;
-    // A run rightly goes on if it happens to have a connection to the other NameNode already.
-    for _ in 0..4 {
-        expire_and_fail_over()?;
-        std::thread::sleep(KEY_INTERVAL);
-        if running.has_ended()? {
-            break;
-        }
-    }
+    let running = shell.start_moving("balance --threshold 2 --max-rate 4KB/s")?;
+    expire_and_fail_over()?;
     assert_mentions(&running.wait()?.exits(1).err, &["ticket cache", "ticket has expired", "kinit"]);
     lab.assert_unharmed(&before);
     Ok(())
