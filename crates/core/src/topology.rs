@@ -62,10 +62,6 @@ impl Topology {
         Self { places, rack_names: racks.names.into_iter().map(str::to_owned).collect(), spans_racks }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.places.len()
-    }
-
     pub fn rack_count(&self) -> usize {
         self.rack_names.len()
     }

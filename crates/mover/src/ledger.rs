@@ -30,6 +30,13 @@ struct LastMove {
     replicas_before: u16,
 }
 
+impl LastMove {
+    /// Whether the block is listed with more replicas than it had before the move.
+    fn has_surplus(&self, block: &Block) -> bool {
+        block.replicas.len() > usize::from(self.replicas_before)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     blocks: FxHashMap<BlockKey, LastMove>,
@@ -88,8 +95,7 @@ impl Ledger {
             State::InFlight => false,
             State::Unanswered { target } => block.replica_on(target).is_some(),
             State::Ended { second } => {
-                block.replicas.len() > usize::from(last.replicas_before)
-                    && now >= Duration::from_secs(second.into()) + SETTLING
+                last.has_surplus(block) && now >= Duration::from_secs(second.into()) + SETTLING
             }
         });
         if restarts_clock {
@@ -109,7 +115,7 @@ impl Ledger {
     /// Takes out the replica that the block's last move has doomed, if it is still listed.
     pub fn drop_doomed(&self, block: &mut Block) {
         if let Some(last) = self.blocks.get(&block.key)
-            && block.replicas.len() > usize::from(last.replicas_before)
+            && last.has_surplus(block)
         {
             block.replicas.retain(|replica| replica.node != last.source);
         }
@@ -204,8 +210,7 @@ impl Unreported for AsOf<'_> {
             block.stripe.is_none() && replicas > 1 && (replicas == 2 || replicas != ledger.replication);
         let is_moving = |last: &LastMove| match last.state {
             State::Ended { second } => {
-                self.listed_at < Duration::from_secs(u64::from(second)) + SETTLING
-                    || block.replicas.len() > usize::from(last.replicas_before)
+                self.listed_at < Duration::from_secs(u64::from(second)) + SETTLING || last.has_surplus(block)
             }
             State::InFlight | State::Unanswered { .. } => true,
         };

@@ -102,10 +102,6 @@ impl Bandwidth {
         self.flows[slot].rate()
     }
 
-    pub fn tags_on(&self, link: usize) -> impl Iterator<Item = u64> {
-        self.links[link].flows.iter().map(|&(slot, _)| self.flows[slot].tag)
-    }
-
     /// Ends the first flow to finish by `limit`, and gives its time and tag.
     pub fn finish_next(&mut self, limit: Duration) -> Option<(Duration, u64)> {
         while let Some((time, &slot)) = self.alarms.peek().filter(|&(time, _)| time <= limit) {
