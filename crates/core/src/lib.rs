@@ -11,6 +11,7 @@ mod level;
 mod node;
 mod plan;
 mod policy;
+mod rules;
 mod snapshot;
 mod stored;
 mod survey;
@@ -21,10 +22,11 @@ pub use ceiling::{Ceilings, DEFAULT_CEILING};
 pub use exposure::Exposure;
 pub use filter::{NodeFilter, NodeFilters, NodeList};
 pub use guard::{Guard, Unreported, Veto};
-pub use hardware::{Fact, Hardware, Source};
+pub use hardware::*;
 pub use node::{DEFAULT_RACK, Node, NodeId, NodeState, Storage, StorageType};
 pub use plan::{BlockSet, Cause, Group, Lane, Mismatch, NodePlan, Plan, PlanOptions, Reason, Share};
-pub use policy::{DEFAULT_SCAN_RATE, FeatureSettings, Policy, speed};
+pub use policy::{FeatureSettings, Policy, capability::*};
+pub use rules::{MAX_RULES, Rules, Wish};
 pub use snapshot::{
     DEFAULT_BALANCE_LIMIT, DEFAULT_BLOCK_SIZE, DEFAULT_REPLICATION, MAX_NODES, Placement, Pool, Snapshot,
 };
@@ -32,5 +34,10 @@ pub use stored::{Stored, StoredError};
 pub use survey::{BlockClass, Layout, Survey};
 pub use topology::{Spread, Topology};
 
+pub mod forecast;
+pub mod history;
+pub mod labels;
 pub mod quantity;
+pub mod speeds;
 pub mod table;
+pub mod weights;

@@ -156,6 +156,8 @@ pub struct Node {
     pub hardware: Hardware,
     /// The YARN label.
     pub label: Option<String>,
+    /// The YARN containers that run there now.
+    pub containers: Option<u32>,
 }
 
 impl Node {

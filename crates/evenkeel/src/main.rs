@@ -4,9 +4,12 @@ mod args;
 mod commands;
 mod exit;
 mod files;
+mod html;
+mod measuring;
 mod output;
 mod progress;
 mod render;
+mod service;
 mod session;
 mod settings;
 mod signals;
@@ -33,6 +36,12 @@ fn run(typed: &Typed) -> anyhow::Result<Exit> {
         Command::Apply(args) => commands::apply::run(args),
         Command::Balance(args) => commands::balance::run(args),
         Command::Check(args) => commands::check::run(args),
+        Command::Probe(args) => commands::probe::run(args),
+        Command::Publish(args) => commands::publish::run(args),
+        Command::Simulate(args) => commands::simulate::run(args),
+        Command::Labels(args) => commands::labels::run(args),
+        Command::Serve(args) => commands::serve::run(args),
+        Command::Generate(args) => commands::generate::run(args),
         Command::Balancer(args) => Ok(commands::balancer::run(args)),
     }
 }

@@ -1,7 +1,10 @@
 //! Hadoop's configuration and protocols, and a live [`Cluster`](evenkeel_mover::Cluster).
 
+pub mod audit;
 pub mod config;
+pub mod history;
 pub mod saved;
+pub mod yarn;
 
 mod backoff;
 mod datanode;

@@ -37,6 +37,12 @@ pub trait Cluster {
     /// Writes or removes the record in every pool, durably.
     fn set_limit_record(&mut self, record: Option<LimitRecord>) -> Result<(), ClusterError>;
 
+    /// The text kept in the cluster under this name, which is lower-case letters and dashes. Needs no lock.
+    fn record(&mut self, name: &str) -> Result<Option<String>, ClusterError>;
+
+    /// Replaces or removes it in every pool, durably. A reader sees the old text or the new, never a part.
+    fn set_record(&mut self, name: &str, text: Option<&str>) -> Result<(), ClusterError>;
+
     /// Shows `visit` every file under `path`, with its complete blocks, leaving access times alone.
     /// A file deleted meanwhile is passed over; a missing `path` is [`ErrorKind::NotFound`].
     fn walk(

@@ -3,7 +3,10 @@
 pub mod bandwidth;
 pub mod clusters;
 mod hdfs;
+pub mod jobs;
 pub mod queue;
+pub mod workload;
+pub mod yarn;
 
 pub use hdfs::{
     BlockKind, Fault, Faults, Harm, HarmKind, ModelCluster, ModelOptions, Pins, Redundancy, Stats,

@@ -1,6 +1,6 @@
 //! Policies: how much of the data each node deserves.
 
-mod capability;
+pub(crate) mod capability;
 mod node_features;
 
 use std::fmt;
@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use capability::{DEFAULT_SCAN_RATE, speed};
+use capability::speed;
 pub use node_features::FeatureSettings;
 
 use crate::{Node, PlanOptions, human};

@@ -1,6 +1,11 @@
 //! What was typed, checked without reading any file or asking any cluster.
 
 mod groups;
+pub mod labels;
+pub mod probe;
+pub mod publish;
+pub mod serve;
+pub mod simulate;
 mod stock;
 mod typed;
 pub mod values;
@@ -17,7 +22,7 @@ pub use typed::Typed;
 #[command(name = "evenkeel", version, max_term_width = 100, args_override_self = true)]
 #[command(after_help = "Exit codes: 0 done, or stopped by a limit that you set; 1 failed; 2 wrong usage; \
                         3 fell short. `balancer` keeps Hadoop's.")]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -38,6 +43,19 @@ pub enum Command {
     Check(CheckArgs),
     /// Stand in for `hdfs balancer`, with its flags, output and exit codes
     Balancer(StockArgs),
+    /// Print this machine's row of the node table
+    Probe(probe::ProbeArgs),
+    /// Give the NameNode's plugin the weights to place new blocks by
+    Publish(publish::PublishArgs),
+    /// Forecast job times in the model, across layouts, schedulers and labels
+    Simulate(simulate::SimulateArgs),
+    /// Suggest, apply and revert YARN's node labels, with the data to match
+    Labels(labels::LabelsArgs),
+    /// Keep the cluster balanced, with a web page and metrics
+    Serve(serve::ServeArgs),
+    /// Write the man pages and shell completions
+    #[command(hide = true)]
+    Generate(publish::GenerateArgs),
 }
 
 #[derive(Args)]
@@ -69,6 +87,8 @@ pub struct PlanArgs {
     pub save: Option<PathBuf>,
     #[command(flatten)]
     pub balance: BalanceArgs,
+    #[command(flatten)]
+    pub forecast: simulate::ForecastArgs,
 }
 
 #[derive(Args)]

@@ -1,18 +1,20 @@
 //! Results as text for people, without colour and within 100 columns, and as JSON for programs.
 
-mod bar;
+pub mod bar;
 pub mod check;
 pub mod demo;
-mod hardware;
+pub mod hardware;
+pub mod labels;
 mod page;
 pub mod plan;
 pub mod run;
+pub mod simulate;
 pub mod status;
 pub mod stock;
-mod table;
-mod usage;
-mod view;
-mod words;
+pub mod table;
+pub mod usage;
+pub mod view;
+pub mod words;
 
 pub use page::Page;
 pub use view::View;

@@ -8,12 +8,14 @@ mod lease;
 mod limit;
 mod listing;
 mod lock;
+mod measure;
 mod merge;
 mod moves;
 mod observe;
 mod placement;
 mod pool;
 mod probe;
+mod records;
 mod session;
 mod walk;
 
@@ -137,6 +139,14 @@ impl Cluster for LiveCluster {
 
     fn set_limit_record(&mut self, record: Option<LimitRecord>) -> Result<(), ClusterError> {
         self.tasks.block_on(self.session.set_limit_record(record))
+    }
+
+    fn record(&mut self, name: &str) -> Result<Option<String>, ClusterError> {
+        self.tasks.block_on(self.session.record(name))
+    }
+
+    fn set_record(&mut self, name: &str, text: Option<&str>) -> Result<(), ClusterError> {
+        self.tasks.block_on(self.session.set_record(name, text))
     }
 
     fn walk(

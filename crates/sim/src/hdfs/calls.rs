@@ -66,6 +66,20 @@ impl Cluster for ModelCluster {
         self.out_of_safe_mode().map(|()| self.limit_record = record)
     }
 
+    fn record(&mut self, name: &str) -> Result<Option<String>, ClusterError> {
+        self.reachable()?;
+        Ok(self.records.get(name).cloned())
+    }
+
+    fn set_record(&mut self, name: &str, text: Option<&str>) -> Result<(), ClusterError> {
+        self.out_of_safe_mode()?;
+        match text {
+            Some(text) => self.records.insert(name.to_owned(), text.to_owned()),
+            None => self.records.remove(name),
+        };
+        Ok(())
+    }
+
     fn walk(
         &mut self,
         pool: PoolId,

@@ -146,6 +146,14 @@ impl Cluster for Mortal<'_> {
         self.while_alive()?.set_limit_record(record)
     }
 
+    fn record(&mut self, name: &str) -> Result<Option<String>, ClusterError> {
+        self.while_alive()?.record(name)
+    }
+
+    fn set_record(&mut self, name: &str, text: Option<&str>) -> Result<(), ClusterError> {
+        self.while_alive()?.set_record(name, text)
+    }
+
     fn walk(
         &mut self,
         pool: PoolId,

@@ -1,0 +1,1 @@
+//! Advice on YARN's node labels.

@@ -1,0 +1,1 @@
+//! Weighing the evidence of how fast each node is.

@@ -1,0 +1,1 @@
+//! The weights that the NameNode's plugin places new blocks by.

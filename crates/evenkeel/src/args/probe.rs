@@ -1,0 +1,6 @@
+//! The flags of `evenkeel probe`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct ProbeArgs {}

@@ -1,0 +1,6 @@
+//! The flags of `evenkeel serve`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct ServeArgs {}

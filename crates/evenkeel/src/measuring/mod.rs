@@ -1,0 +1,1 @@
+//! Learning the nodes' speeds.

@@ -1,0 +1,1 @@
+//! Which files the NameNode's audit log shows being read.

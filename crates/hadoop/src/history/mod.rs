@@ -1,0 +1,1 @@
+//! Job history: `.jhist` files and the JobHistory server.

@@ -1,0 +1,1 @@
+//! Timing reads from the DataNodes.

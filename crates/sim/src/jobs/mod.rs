@@ -1,0 +1,1 @@
+//! MapReduce jobs on modelled machines.

@@ -1,0 +1,1 @@
+//! Workloads: traces, job history and the built-in jobs.
