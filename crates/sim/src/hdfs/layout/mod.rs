@@ -1,7 +1,7 @@
 //! Invents blocks that add up to each node's usage.
 
 mod kinds;
-mod placer;
+pub(crate) mod placer;
 mod urn;
 
 use std::collections::BTreeSet;
