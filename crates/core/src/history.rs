@@ -8,6 +8,8 @@ pub struct JobRecord {
     pub queue: String,
     pub label: Option<String>,
     pub submitted: u64,
+    /// When the first ApplicationMaster started.
+    pub launched: Option<u64>,
     pub finished: u64,
     pub succeeded: bool,
     /// Empty where the job's configuration is not at hand.
@@ -15,10 +17,12 @@ pub struct JobRecord {
     /// The containers' sizes in bytes, where the configuration gives them.
     pub map_memory: Option<u64>,
     pub reduce_memory: Option<u64>,
+    pub map_vcores: Option<u32>,
+    pub reduce_vcores: Option<u32>,
     pub attempts: Vec<Attempt>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TaskKind {
     #[default]
     Map,
@@ -42,6 +46,8 @@ pub struct Attempt {
     pub shuffle_finished: Option<u64>,
     pub finished: u64,
     pub succeeded: bool,
+    /// A backup copy of a slow attempt.
+    pub speculative: bool,
     pub locality: Option<Locality>,
     /// The hosts that held a map's input when the job was submitted.
     pub split_hosts: Vec<String>,
