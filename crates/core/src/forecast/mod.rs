@@ -1,1 +1,139 @@
 //! What a layout does for a scan, and clusters that do not exist yet.
+
+mod figures;
+mod scan;
+mod stranded;
+mod what_if;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::figures::{Figures, OVERSUBSCRIPTION, USUAL_GHZ};
+pub use self::scan::{Limit, ScanTime, Scanners, TASK_START_CYCLES};
+pub use self::what_if::{WhatIf, WhatIfError};
+use crate::{NodePlan, Plan, Snapshot, Stored, human};
+
+/// A smaller change is within the model's error, and is reported as none.
+pub const LEAST_GAIN: f64 = 0.05;
+
+/// What some work takes before a plan is carried out, and after. Its `Display` is a sentence or two.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forecast {
+    /// Always true. It tells a script that no figure here was measured.
+    pub modelled: bool,
+    /// Such as `a scan of all data`.
+    pub subject: String,
+    pub before_seconds: f64,
+    pub after_seconds: f64,
+    /// The part of the time that is saved; negative if the work takes longer.
+    pub gain: f64,
+    pub gain_expected: bool,
+    /// What holds the work back, such as `processors`.
+    pub limit_before: String,
+    pub limit_after: String,
+    /// In a what-if, on the cluster as it really is.
+    pub today_seconds: Option<f64>,
+    /// Each figure that had to be assumed, in words for the user.
+    pub assumed: Vec<String>,
+}
+
+impl Forecast {
+    /// Each side is a time in seconds, and what limits it.
+    pub fn new(subject: String, before: (f64, String), after: (f64, String), assumed: Vec<String>) -> Self {
+        let gain = if before.0 > 0.0 { 1.0 - after.0 / before.0 } else { 0.0 };
+        Self {
+            modelled: true,
+            subject,
+            before_seconds: before.0,
+            after_seconds: after.0,
+            gain,
+            gain_expected: gain >= LEAST_GAIN,
+            limit_before: before.1,
+            limit_after: after.1,
+            today_seconds: None,
+            assumed,
+        }
+    }
+
+    /// One job that reads every block of the plan's data once. `plan` must be of `snapshot`.
+    pub fn of_scan(snapshot: &Snapshot, plan: &Plan) -> Self {
+        let figures = Figures::of(snapshot);
+        let scanners = Scanners::new(snapshot, &figures, plan.options.scan_rate);
+        let data = Data::of(plan);
+        let time = |held: &[u64]| {
+            let time = scanners.time(held, data.makeup(snapshot));
+            (time.seconds, time.limit.to_string())
+        };
+        Self::new(format!("a scan of {}", data.name), time(&data.before), time(&data.after), figures.assumed)
+    }
+}
+
+/// The data that a plan is about, and each node's bytes of it.
+pub struct Data {
+    pub name: String,
+    pub before: Vec<u64>,
+    pub after: Vec<u64>,
+}
+
+impl Data {
+    pub fn of(plan: &Plan) -> Self {
+        let each = |bytes: fn(&NodePlan) -> u64| plan.nodes.iter().map(bytes).collect();
+        Self {
+            name: "all data".into(),
+            before: each(|node| node.used_bytes),
+            after: each(|node| node.planned_bytes),
+        }
+    }
+
+    fn makeup<'a>(&self, snapshot: &'a Snapshot) -> &'a [crate::BlockClass] {
+        &snapshot.makeup
+    }
+}
+
+impl fmt::Display for Forecast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (before, after) = (human::duration(self.before_seconds), human::duration(self.after_seconds));
+        let (subject, percent) = (&self.subject, 100.0 * self.gain.abs());
+        f.write_str("Forecast (modelled): ")?;
+        if self.before_seconds == 0.0 {
+            f.write_str("no gain expected, as there is no data to read.")?;
+        } else if self.gain_expected {
+            let limit = &self.limit_before;
+            write!(
+                f,
+                "{subject} takes {before}, limited by {limit}, and {after} after balancing: {percent:.0}% less."
+            )?;
+        } else if self.gain <= -LEAST_GAIN {
+            write!(
+                f,
+                "no gain expected, as {subject} takes {before}, and {after} after balancing: {percent:.0}% more."
+            )?;
+        } else {
+            let limit = &self.limit_after;
+            write!(
+                f,
+                "no gain expected, as {subject} takes about {after} before and after, limited by {limit}."
+            )?;
+        }
+        self.today_seconds
+            .map_or(Ok(()), |today| write!(f, " On today's nodes it takes {}.", human::duration(today)))
+    }
+}
+
+/// A plan's file. The forecast is there for people and scripts, and it opens as a plain [`Plan`].
+#[derive(Serialize, Deserialize)]
+pub struct ForecastPlan {
+    #[serde(flatten)]
+    pub plan: Plan,
+    pub forecast: Forecast,
+}
+
+impl Stored for ForecastPlan {
+    const FORMAT: &'static str = Plan::FORMAT;
+    const VERSION: u32 = Plan::VERSION;
+
+    fn validate(&self) -> Result<(), String> {
+        self.plan.validate()
+    }
+}
