@@ -1,7 +1,11 @@
 //! What a command will use: flags, over `evenkeel.toml`, over Hadoop's own keys.
 
 mod file;
+mod keys;
 mod lists;
+pub mod serve;
+mod suggest;
+pub mod window;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,6 +16,7 @@ use evenkeel_hadoop::config::Configuration;
 use evenkeel_mover::RunSettings;
 pub use lists::{node_filters, pool_ids, strict_node_filters};
 
+use self::serve::ServeSettings;
 use crate::args::{ClusterArgs, LimitArgs, PolicyArgs};
 
 pub const MILLISECOND: Duration = Duration::from_millis(1);
@@ -24,6 +29,16 @@ pub struct Settings {
     pub usual_connections: Duration,
     pub principal: Option<String>,
     pub keytab: Option<PathBuf>,
+    /// Paths in HDFS whose data is in use.
+    pub hot: Vec<String>,
+    /// Paths in HDFS whose blocks never move.
+    pub leave: Vec<String>,
+    /// Files younger than this count as in use.
+    pub hot_age: Option<Duration>,
+    pub audit_log: Vec<PathBuf>,
+    /// Where the jobs' history is, as the file spells it.
+    pub history: Option<String>,
+    pub serve: ServeSettings,
 }
 
 impl Settings {
@@ -34,6 +49,12 @@ impl Settings {
             usual_connections: Duration::from_secs(6),
             principal: None,
             keytab: None,
+            hot: Vec::new(),
+            leave: Vec::new(),
+            hot_age: None,
+            audit_log: Vec::new(),
+            history: None,
+            serve: ServeSettings::default(),
         };
         settings.take_hadoop_keys(hadoop)?;
         if let Some(path) = file::find(args.config.as_deref()) {

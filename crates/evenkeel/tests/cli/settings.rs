@@ -13,6 +13,17 @@ fn flags_win_over_the_file() {
 }
 
 #[test]
+fn the_file_reads_the_same_as_windows_saves_it() {
+    let scratch = Scratch::new();
+    let clean = "threshold = 4 # points\n\n[node_features]\nalpha = 0.7\n[serve]\nwindows = [\n'Sat',\n]\n";
+    let options =
+        |text| scratch.write("evenkeel.toml", text).json("plan --cluster paper.csv")["options"].take();
+    let saved = options(format!("\u{feff}{}", clean.replace('\n', "\r\n")));
+    assert_eq!(saved, options(clean.to_owned()));
+    assert_eq!(saved["threshold"], 4.0);
+}
+
+#[test]
 fn the_flag_names_the_file_before_the_variable_and_the_usual_place() {
     let scratch = Scratch::new();
     scratch
@@ -30,7 +41,15 @@ fn the_flag_names_the_file_before_the_variable_and_the_usual_place() {
 fn a_bad_setting_is_refused_with_its_line() {
     let scratch = Scratch::new();
     for (text, phrase) in [
-        ("\ntreshold = 5", "no such setting"),
+        ("\ntreshold = 5", "no such setting; did you mean threshold?"),
+        ("\nlisten = '127.0.0.1:1'", "did you mean listen, under [serve]?"),
+        ("[serve]\nthreshold = 5", "did you mean threshold, above the first [table]?"),
+        ("[server]\nmode = 'watch'", "did you mean mode, under [serve]?"),
+        ("[serve]\nzone = 'Europe/Berln'", "did you mean Europe/Berlin?"),
+        ("[serve]\nwindows = ['Sat', 'Mon-Fry']", "`fry` is not a weekday"),
+        ("[serve]\nmode = ['auto', 'watch']", "not a list"),
+        ("\nhot = ['/a', 'b']", "starts with /"),
+        ("\u{feff}# Saved on Windows\r\nthreshold = 0\r\n", "above 0"),
         ("\nthreshold = 0", "above 0"),
         ("\nceiling = 0.85", "such as 85"),
         ("\nmove_timeout = 60", "move_timeout"),
