@@ -29,8 +29,11 @@ impl Authority {
 
     /// A daemon that listens on every interface is reached at `host`.
     pub fn reached_at(self, host: &str) -> Self {
-        let everywhere = matches!(self.host.as_str(), "0.0.0.0" | "[::]");
-        if everywhere { Self { host: host.to_owned(), ..self } } else { self }
+        if self.is_everywhere() { Self { host: host.to_owned(), ..self } } else { self }
+    }
+
+    pub fn is_everywhere(&self) -> bool {
+        matches!(self.host.as_str(), "0.0.0.0" | "[::]")
     }
 
     pub fn or_port(self, port: u16) -> Self {

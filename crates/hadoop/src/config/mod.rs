@@ -5,6 +5,7 @@ mod defaults;
 mod error;
 mod expand;
 mod nameservices;
+mod resource_managers;
 mod values;
 mod xml;
 mod xml_limits;
@@ -18,10 +19,13 @@ pub use error::ConfigError;
 use error::Origin;
 pub use expand::{MAX_SUBSTITUTIONS, MAX_VALUE_BYTES};
 pub use nameservices::{MAX_NAMENODES, NameNodeAddress, Nameservice};
+pub use resource_managers::WebAddress;
 pub use xml::{MAX_CONFIG_BYTES, MAX_INCLUDES};
 pub use xml_limits::MAX_XML_DEPTH;
 
 const DEFAULT_FS: &str = "fs.defaultFS";
+/// HDFS's clients never open YARN's and MapReduce's files, so these keys do not count there.
+const HDFS_PREFIXES: [&str; 7] = ["dfs.", "fs.", "hadoop.", "io.", "ipc.", "net.", "ssl."];
 
 #[derive(Clone)]
 struct Setting {
@@ -37,8 +41,9 @@ pub struct Configuration {
     only: Option<String>,
     /// A daemon's page describes another process, so our defaults and environment do not apply to it.
     remote: bool,
-    /// Hadoop opens ssl-client.xml only for TLS, and many users may not read it.
-    ssl_failure: Option<ConfigError>,
+    /// Files that most commands do not need, and that many users may not read, fail only when a key with
+    /// this prefix is asked for.
+    failures: Vec<(&'static str, ConfigError)>,
 }
 
 impl Configuration {
@@ -67,7 +72,18 @@ impl Configuration {
             configuration.add_file(file)?;
         }
         if let Some(file) = present("ssl-client.xml") {
-            configuration.ssl_failure = configuration.add_file(file).err();
+            let failure = configuration.add_file(file).err();
+            configuration.failures.extend(failure.map(|error| ("ssl.", error)));
+        }
+        for (name, prefix) in [("yarn-site.xml", "yarn."), ("mapred-site.xml", "mapreduce.")] {
+            match present(name).map(|file| xml::read_file(&file)) {
+                Some(Ok(mut properties)) => {
+                    properties.retain(|it| !HDFS_PREFIXES.iter().any(|hdfs| it.name.starts_with(hdfs)));
+                    configuration.merge(properties);
+                }
+                Some(Err(error)) => configuration.failures.push((prefix, error)),
+                None => {}
+            }
         }
         Ok(configuration)
     }
@@ -111,8 +127,8 @@ impl Configuration {
     /// The value of a key that is needed: a variable that cannot be expanded is an error, and blank is `None`.
     pub fn resolve(&self, key: &str) -> Result<Option<String>, ConfigError> {
         let Some(raw) = self.raw(key) else {
-            let failure = self.ssl_failure.clone().filter(|_| key.starts_with("ssl."));
-            return failure.map_or(Ok(None), Err);
+            let failure = self.failures.iter().find(|(prefix, _)| key.starts_with(prefix));
+            return failure.map_or(Ok(None), |(_, error)| Err(error.clone()));
         };
         let expansion = self.expand(raw);
         match expansion.failure {

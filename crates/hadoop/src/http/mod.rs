@@ -8,17 +8,18 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use evenkeel_mover::ClusterError;
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
-use reqwest::{Client, StatusCode};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue, LOCATION};
+use reqwest::{Client, Method, StatusCode};
 use rustls::RootCertStore;
 use serde::de::DeserializeOwned;
 
+pub use pages::DaemonSettings;
 use trust::Truststore;
 
 use crate::config::Configuration;
 use crate::rpc::Login;
 use crate::settings::misconfigured;
-use crate::text::one_line;
+use crate::text::{host_of, one_line};
 
 /// A `/conf` page is about 200 KiB.
 const MAX_PAGE_BYTES: usize = 16 << 20;
@@ -51,6 +52,41 @@ pub struct Site {
     address: String,
     /// The host in the server's Kerberos principal.
     host: String,
+}
+
+impl Site {
+    pub fn new(secure: bool, address: String) -> Self {
+        Self { secure, host: host_of(&address).to_owned(), address }
+    }
+}
+
+impl std::fmt::Display for Site {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}://{}", if self.secure { "https" } else { "http" }, self.address)
+    }
+}
+
+pub struct Call {
+    pub method: Method,
+    /// With its query.
+    pub path: String,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
+    pub most_bytes: usize,
+}
+
+impl Call {
+    pub fn get(path: impl Into<String>) -> Self {
+        let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
+        Self { method: Method::GET, path: path.into(), headers, body: None, most_bytes: MAX_PAGE_BYTES }
+    }
+}
+
+pub struct Answer {
+    pub status: StatusCode,
+    /// Where a redirect points. It is never followed here.
+    pub location: Option<String>,
+    pub body: Vec<u8>,
 }
 
 pub struct Http {
@@ -101,35 +137,51 @@ impl Http {
         path: &str,
         timeout: Duration,
     ) -> Result<T, HttpError> {
-        let page = tokio::time::timeout(timeout, self.get(site, path))
-            .await
-            .map_err(|_| HttpError::Unanswered(format!("no answer in {} s", timeout.as_secs())))??;
-        serde_json::from_slice(&page).map_err(|_| HttpError::Refused("the page is not Hadoop's".into()))
+        let answer = self.send(site, &Call::get(path), timeout).await?;
+        match answer.status {
+            status if status.is_success() => serde_json::from_slice(&answer.body)
+                .map_err(|_| HttpError::Refused("the page is not Hadoop's".into())),
+            status if status.is_server_error() => Err(HttpError::Unanswered(format!("HTTP {status}"))),
+            status => Err(HttpError::Refused(format!("HTTP {status}"))),
+        }
     }
 
-    async fn get(&self, site: &Site, path: &str) -> Result<Vec<u8>, HttpError> {
+    /// The server's answer, whatever its status.
+    pub async fn send(&self, site: &Site, call: &Call, timeout: Duration) -> Result<Answer, HttpError> {
+        tokio::time::timeout(timeout, self.exchange(site, call))
+            .await
+            .map_err(|_| HttpError::Unanswered(format!("no answer in {} s", timeout.as_secs())))?
+    }
+
+    async fn exchange(&self, site: &Site, call: &Call) -> Result<Answer, HttpError> {
         let client = self.client(site.secure)?;
-        let url = format!("{}://{}{path}", if site.secure { "https" } else { "http" }, site.address);
-        let request = || client.get(&url).header(ACCEPT, "application/json");
-        let mut response = request().send().await?;
+        let url = format!("{site}{}", call.path);
+        let send = |token: Option<HeaderValue>| {
+            let mut request = client.request(call.method.clone(), &url).headers(call.headers.clone());
+            request = request.headers(token.into_iter().map(|token| (AUTHORIZATION, token)).collect());
+            match &call.body {
+                Some(body) => request.body(body.clone()).send(),
+                None => request.send(),
+            }
+        };
+        // A server that wants a login may hang up on a long body before its challenge can be read.
+        let token = match call.body {
+            Some(_) if self.login.uses_kerberos() => self.negotiate(&site.host).await.ok(),
+            _ => None,
+        };
+        let mut response = send(token).await?;
         if response.status() == StatusCode::UNAUTHORIZED && self.login.uses_kerberos() {
-            response = request().header(AUTHORIZATION, self.negotiate(&site.host).await?).send().await?;
+            response = send(Some(self.negotiate(&site.host).await?)).await?;
         }
-        match response.status() {
-            status if status.is_success() => {}
-            status if status.is_server_error() => {
-                return Err(HttpError::Unanswered(format!("HTTP {status}")));
-            }
-            status => return Err(HttpError::Refused(format!("HTTP {status}"))),
-        }
-        let mut page = Vec::new();
+        let location = response.headers().get(LOCATION).and_then(|it| it.to_str().ok()).map(str::to_owned);
+        let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
-            if page.len() + chunk.len() > MAX_PAGE_BYTES {
-                return Err(HttpError::Refused(format!("the page is over {} MiB", MAX_PAGE_BYTES >> 20)));
+            if body.len() + chunk.len() > call.most_bytes {
+                return Err(HttpError::Refused(format!("the page is over {} MiB", call.most_bytes >> 20)));
             }
-            page.extend_from_slice(&chunk);
+            body.extend_from_slice(&chunk);
         }
-        Ok(page)
+        Ok(Answer { status: response.status(), location, body })
     }
 
     async fn negotiate(&self, host: &str) -> Result<HeaderValue, HttpError> {

@@ -1,0 +1,181 @@
+//! The pages about queues and their applications.
+
+use evenkeel_core::labels::{
+    ANY_LABEL, Application, Capacity, Queue, Queues, ROOT_QUEUE, Settings, UNLABELLED,
+};
+use serde::Deserialize;
+
+use super::Scheduler;
+use super::loose::{Many, Scalar};
+
+#[derive(Deserialize)]
+pub struct Page {
+    scheduler: Inner,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Inner {
+    scheduler_info: QueueInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueueInfo {
+    #[serde(rename = "type", alias = "@xsi.type")]
+    kind: Scalar,
+    queue_name: Scalar,
+    queues: Many<QueueList>,
+    node_labels: Many<Scalar>,
+    default_node_label_expression: Scalar,
+    creation_method: Scalar,
+    is_auto_created_leaf_queue: Scalar,
+    mode: Scalar,
+    capacities: Many<ByPartition>,
+    resources: Many<ByPartition>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct QueueList {
+    queue: Many<QueueInfo>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ByPartition {
+    #[serde(rename = "queueCapacitiesByPartition", alias = "resourceUsagesByPartition")]
+    partitions: Many<Partition>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Partition {
+    partition_name: Scalar,
+    capacity: Scalar,
+    weight: Scalar,
+    configured_min_resource: Option<Resource>,
+    pending: Option<Resource>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Resource {
+    memory: Scalar,
+    v_cores: Scalar,
+}
+
+impl Page {
+    pub fn into_scheduler(self) -> Scheduler {
+        let root = self.scheduler.scheduler_info;
+        match root.kind.0.as_str() {
+            "capacityScheduler" => {
+                let mut queues = Queues::default();
+                root.add_to(&mut queues, ROOT_QUEUE.to_owned());
+                Scheduler::Capacity(queues)
+            }
+            "fairScheduler" => Scheduler::Other("Fair".into()),
+            "fifoScheduler" => Scheduler::Other("FIFO".into()),
+            other => Scheduler::Other(evenkeel_core::quantity::quoted(other)),
+        }
+    }
+}
+
+impl QueueInfo {
+    fn add_to(self, queues: &mut Queues, path: String) {
+        let partitions = |lists: Many<ByPartition>| lists.into_iter().flat_map(|list| list.partitions);
+        let awaited = partitions(self.resources)
+            .filter(|it| it.pending.as_ref().is_some_and(|pending| pending.memory.amount() > 0.0));
+        let capacities = partitions(self.capacities).map(|partition| {
+            let capacity = partition.configured(&self.mode.0);
+            (partition.partition_name.into_label().unwrap_or(UNLABELLED.into()), capacity)
+        });
+        let mut queue = Queue {
+            access: self.node_labels.into_iter().filter_map(Scalar::into_label).collect(),
+            default_label: self.default_node_label_expression.into_label(),
+            capacities: capacities.collect(),
+            awaited: awaited.filter_map(|partition| partition.partition_name.into_label()).collect(),
+        };
+        if path == ROOT_QUEUE {
+            queue.access = [ANY_LABEL.to_owned()].into();
+        }
+        for child in self.queues.into_iter().flat_map(|list| list.queue).filter(Self::is_configured) {
+            let name = child.queue_name.0.rsplit('.').next().unwrap_or_default();
+            let child_path = format!("{path}.{name}");
+            child.add_to(queues, child_path);
+        }
+        queues.0.insert(path, queue);
+    }
+
+    fn is_configured(&self) -> bool {
+        !self.creation_method.0.starts_with("dynamic") && self.is_auto_created_leaf_queue.0 != "true"
+    }
+}
+
+impl Partition {
+    /// `mode` is empty before Hadoop 3.4.
+    fn configured(&self, mode: &str) -> Capacity {
+        let least = self.configured_min_resource.as_ref();
+        let (megabytes, vcores) =
+            least.map_or((0, 0), |it| (it.memory.amount() as u64, it.v_cores.amount() as u64));
+        if mode == "absolute" || (mode.is_empty() && megabytes > 0) {
+            Capacity::Absolute { megabytes, vcores }
+        } else if mode == "weight" || self.weight.amount() > 0.0 {
+            Capacity::Weight(self.weight.amount())
+        } else {
+            Capacity::Percent(self.capacity.amount())
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Applications {
+    apps: Many<AppList>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct AppList {
+    app: Many<App>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct App {
+    id: Scalar,
+    queue: Scalar,
+    app_node_label_expression: Scalar,
+    am_node_label_expression: Scalar,
+}
+
+impl Applications {
+    pub fn into_list(self) -> Vec<Application> {
+        let application = |app: App| {
+            let asked = [app.app_node_label_expression, app.am_node_label_expression];
+            let labels = asked.into_iter().filter_map(Scalar::into_label).collect();
+            Application { id: app.id.0, queue: app.queue.0, labels }
+        };
+        self.apps.into_iter().flat_map(|list| list.app).map(application).collect()
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Stored {
+    property: Option<Many<Property>>,
+    /// Some versions wrap the list.
+    configuration: Option<Box<Stored>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Property {
+    name: Scalar,
+    value: Scalar,
+}
+
+impl Stored {
+    pub fn into_settings(self) -> Settings {
+        let properties = self.configuration.map_or(self.property, |inner| inner.property);
+        properties.into_iter().flatten().map(|property| (property.name.0, property.value.0)).collect()
+    }
+}
