@@ -4,6 +4,7 @@
 //! integer as such a message, but leaves out a zero, so those serve only for replies and for
 //! requests that are never zero or empty. Messages that hold secrets have no `Debug`.
 
+mod attributes;
 mod blocks;
 mod files;
 mod namespace;
@@ -15,7 +16,7 @@ use prost::bytes::{Buf, BufMut};
 use prost::encoding::{DecodeContext, WireType, message, skip_field};
 use prost::{DecodeError, Message};
 
-pub use self::{blocks::*, files::*, namespace::*, nodes::*, transfer::*};
+pub use self::{attributes::*, blocks::*, files::*, namespace::*, nodes::*, transfer::*};
 
 /// A reply whose first field is the message that matters.
 #[derive(Default)]
