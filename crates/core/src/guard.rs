@@ -2,11 +2,14 @@
 //!
 //! A DataNode checks no placement rule, and the NameNode checks few, after the copy is made.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use smallvec::SmallVec;
 
 use crate::{
-    Block, Ceilings, Move, NodeId, NodeState, Placement, Replica, Snapshot, Spread, StorageType, Topology,
+    Block, Ceilings, Marks, Move, NodeId, NodeState, Placement, Replica, Snapshot, Spread, StorageType,
+    Topology,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -27,6 +30,8 @@ pub enum Veto {
     NodeGroups,
     UnknownPlacement,
     UnfitProxy,
+    /// A rule about its path keeps the replica where it is.
+    Rule,
 }
 
 /// Moves that the guard's snapshot does not show.
@@ -67,6 +72,7 @@ pub struct Guard {
     topology: Topology,
     placement: Placement,
     nodes: Vec<NodeRules>,
+    marks: Arc<Marks>,
 }
 
 impl Guard {
@@ -91,11 +97,20 @@ impl Guard {
                     .collect(),
             })
             .collect();
-        Self { topology: Topology::of(snapshot), placement: snapshot.placement.clone(), nodes }
+        Self {
+            topology: Topology::of(snapshot),
+            placement: snapshot.placement.clone(),
+            nodes,
+            marks: snapshot.scan.marks.clone(),
+        }
     }
 
     pub fn topology(&self) -> &Topology {
         &self.topology
+    }
+
+    pub fn marks(&self) -> &Marks {
+        &self.marks
     }
 
     /// The move, if it is safe in every way.
@@ -135,6 +150,7 @@ impl Guard {
         self.check_placement(block, source, target)?;
         require(!self.is_unhealthy(block), Veto::Unhealthy)?;
         require(!self.is_only_copy(block) || self.takes_only_copies(target), Veto::OnlyCopy)?;
+        require(self.marks.hold(block, source, Some(target)).is_none(), Veto::Rule)?;
         let bytes = block.stored_bytes(replica);
         let needed = bytes.saturating_add(unreported.incoming(target, replica.storage));
         let fits = |room: Room| needed <= room.under_ceiling && bytes <= room.on_one_volume;

@@ -12,6 +12,7 @@ mod node;
 mod plan;
 mod policy;
 mod rules;
+mod scan;
 mod snapshot;
 mod stored;
 mod survey;
@@ -24,9 +25,14 @@ pub use filter::{NodeFilter, NodeFilters, NodeList};
 pub use guard::{Guard, Unreported, Veto};
 pub use hardware::*;
 pub use node::{DEFAULT_RACK, Node, NodeId, NodeState, Storage, StorageType};
-pub use plan::{BlockSet, Cause, Group, Lane, Mismatch, NodePlan, Plan, PlanOptions, Reason, Share};
+pub use plan::{
+    BlockSet, Cause, Group, Lane, Mismatch, NodePlan, PartitionTooSmall, Plan, PlanOptions, Reason, Share,
+};
 pub use policy::{FeatureSettings, Policy, capability::*};
 pub use rules::{MAX_RULES, Rules, Wish};
+pub use scan::{
+    Coverage, DataOptions, DataSet, File, Hold, InUse, Marks, Scan, Scanner, is_under, outermost,
+};
 pub use snapshot::{
     DEFAULT_BALANCE_LIMIT, DEFAULT_BLOCK_SIZE, DEFAULT_REPLICATION, MAX_NODES, Placement, Pool, Snapshot,
 };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockClass, Node, NodeId, Survey};
+use crate::{BlockClass, Node, NodeId, Scan, Survey};
 
 pub const DEFAULT_BLOCK_SIZE: u64 = 128 << 20;
 pub const DEFAULT_REPLICATION: u16 = 3;
@@ -54,6 +54,8 @@ pub struct Snapshot {
     /// Block lists go stale in seconds, so they are never saved.
     #[serde(skip)]
     pub survey: Survey,
+    #[serde(skip)]
+    pub scan: Scan,
     /// What the observer could not learn or had to assume, in words for the user.
     pub notes: Vec<String>,
 }
@@ -71,6 +73,7 @@ impl Default for Snapshot {
             nodes: Vec::new(),
             makeup: Vec::new(),
             survey: Survey::default(),
+            scan: Scan::default(),
             notes: Vec::new(),
         }
     }

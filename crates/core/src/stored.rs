@@ -21,6 +21,10 @@ pub trait Stored: Serialize + DeserializeOwned {
         Labelled { format: Self::FORMAT, version: Self::VERSION, content: self }
     }
 
+    fn to_json(&self) -> String {
+        serde_json::to_string(&self.labelled()).expect("every key of a stored format is text")
+    }
+
     fn from_json(text: &str) -> Result<Self, StoredError> {
         let text = text.trim_start_matches('\u{feff}');
         let damaged = |cause: String| StoredError::Damaged { format: Self::FORMAT, cause };

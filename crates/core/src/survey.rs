@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, NodeId, Snapshot, StorageType, Topology};
+use crate::{Block, NodeId, Replica, Snapshot, StorageType, Topology};
 
 /// Blocks listed from some or all nodes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,29 +34,44 @@ pub struct BlockClass {
     pub share: f64,
 }
 
+/// Bytes by layout.
+#[derive(Default)]
+pub(crate) struct Makeup(BTreeMap<Layout, f64>);
+
+impl Makeup {
+    fn add(&mut self, block: &Block, replica: Replica, weight: f64, topology: &Topology) {
+        *self.0.entry(layout_of(block, replica.storage, topology)).or_default() +=
+            block.stored_bytes(replica) as f64 * weight;
+    }
+
+    pub fn add_whole(&mut self, block: &Block, topology: &Topology) {
+        topology.protecting(block).for_each(|replica| self.add(block, replica, 1.0, topology));
+    }
+
+    pub fn classes(&self) -> Vec<BlockClass> {
+        let total_on = |storage| -> f64 {
+            self.0.iter().filter(|(layout, _)| layout.storage == storage).map(|(_, bytes)| bytes).sum()
+        };
+        (self.0.iter())
+            .filter(|&(_, &bytes)| bytes > 0.0)
+            .map(|(&layout, &bytes)| BlockClass { layout, share: bytes / total_on(layout.storage) })
+            .collect()
+    }
+}
+
 impl Snapshot {
     pub fn set_survey(&mut self, survey: Survey) {
         let topology = Topology::of(self);
-        let mut bytes: BTreeMap<Layout, f64> = BTreeMap::new();
+        let mut makeup = Makeup::default();
         for (&node, blocks) in &survey.listed {
             let held = || blocks.iter().filter_map(|block| Some((block, block.replica_on(node)?)));
             let listed: u64 = held().map(|(block, replica)| block.stored_bytes(replica)).sum();
             // A sample stands for all that its node holds.
             let weight =
                 if survey.complete { 1.0 } else { self.node(node).used() as f64 / listed.max(1) as f64 };
-            for (block, replica) in held() {
-                *bytes.entry(layout_of(block, replica.storage, &topology)).or_default() +=
-                    block.stored_bytes(replica) as f64 * weight;
-            }
+            held().for_each(|(block, replica)| makeup.add(block, replica, weight, &topology));
         }
-        let total_on = |storage| -> f64 {
-            bytes.iter().filter(|(layout, _)| layout.storage == storage).map(|(_, bytes)| bytes).sum()
-        };
-        self.makeup = bytes
-            .iter()
-            .filter(|&(_, &bytes)| bytes > 0.0)
-            .map(|(&layout, &bytes)| BlockClass { layout, share: bytes / total_on(layout.storage) })
-            .collect();
+        self.makeup = makeup.classes();
         self.survey = survey;
     }
 }

@@ -32,12 +32,20 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     Ok(text)
 }
 
-/// The file is replaced whole or not at all.
 pub fn save(path: &Path, content: &impl Stored) -> Result<()> {
+    save_with(path, |out| output::write_json(out, &content.labelled()))
+}
+
+pub fn save_text(path: &Path, text: &str) -> Result<()> {
+    save_with(path, |out| out.write_all(text.as_bytes()))
+}
+
+/// The file is replaced whole or not at all.
+fn save_with(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
     let name = path.display();
     // Renaming over a device or a pipe would replace it.
-    ensure!(path.is_file() || !path.exists(), "{name} is not a regular file; give --save a file's name");
-    replace(path, content).map_err(|error| {
+    ensure!(path.is_file() || !path.exists(), "{name} is not a regular file; give a file's name");
+    replace(path, write).map_err(|error| {
         anyhow!(
             "cannot save {name}: {}; check that its folder exists, is writable and has room",
             error.kind()
@@ -45,7 +53,7 @@ pub fn save(path: &Path, content: &impl Stored) -> Result<()> {
     })
 }
 
-fn replace(path: &Path, content: &impl Stored) -> io::Result<()> {
+fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> io::Result<()> {
     let (path, permissions) = match path.metadata() {
         Ok(existing) => (path.canonicalize()?, existing.permissions()),
         Err(_) => (std::path::absolute(path)?, Permissions::from_mode(0o666)),
@@ -53,7 +61,7 @@ fn replace(path: &Path, content: &impl Stored) -> io::Result<()> {
     let draft =
         tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(&path))?;
     let mut out = BufWriter::new(draft.as_file());
-    output::write_json(&mut out, &content.labelled())?;
+    write(&mut out)?;
     out.flush()?;
     drop(out);
     draft.as_file().sync_all()?;

@@ -5,6 +5,7 @@ mod commands;
 mod exit;
 mod files;
 mod html;
+mod in_use;
 mod measuring;
 mod output;
 mod progress;
@@ -36,6 +37,7 @@ fn run(typed: &Typed) -> anyhow::Result<Exit> {
         Command::Apply(args) => commands::apply::run(args),
         Command::Balance(args) => commands::balance::run(args),
         Command::Check(args) => commands::check::run(args),
+        Command::Rules(args) => commands::rules::run(args),
         Command::Probe(args) => commands::probe::run(args),
         Command::Publish(args) => commands::publish::run(args),
         Command::Simulate(args) => commands::simulate::run(args),

@@ -3,16 +3,16 @@
 use anyhow::{Context, Result, bail};
 use evenkeel_core::quantity::quoted;
 use evenkeel_core::table::NodeTable;
-use evenkeel_core::{Plan, Policy, Snapshot, human};
+use evenkeel_core::{Coverage, DataOptions, Plan, PlanOptions, Policy, Rules, Snapshot, human};
 use evenkeel_mover::{self as mover, Cluster, ClusterError, ErrorKind, Observer, Report};
 
 use crate::args::ClusterArgs;
 use crate::exit::usage;
 use crate::files::{self, MAX_INPUT_BYTES};
-use crate::output;
 use crate::render::{printable, some_of};
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::{in_use, output};
 
 /// Everything that can be read and checked before a cluster is contacted.
 pub struct Inputs {
@@ -38,7 +38,7 @@ impl Inputs {
         self.source.saved.is_some()
     }
 
-    fn add_hardware(&self, snapshot: &mut Snapshot) -> Result<(), ClusterError> {
+    pub fn add_hardware(&self, snapshot: &mut Snapshot) -> Result<(), ClusterError> {
         let Some((name, table)) = &self.table else { return Ok(()) };
         snapshot.notes.extend_from_slice(table.notes());
         table
@@ -50,7 +50,7 @@ impl Inputs {
 pub struct Session<'a> {
     inputs: &'a Inputs,
     /// The model is built only if something is to run in it.
-    cluster: Option<Box<dyn Cluster>>,
+    cluster: Option<Box<dyn Cluster + 'a>>,
     /// The cluster at the start, before any lock was taken.
     pub snapshot: Snapshot,
 }
@@ -64,14 +64,23 @@ impl<'a> Session<'a> {
 
     /// Takes a first look, so that a node table that does not fit is refused before the lock is taken.
     pub fn open_unchecked(inputs: &'a Inputs) -> Result<Self> {
-        let (cluster, mut snapshot) = match &inputs.source.saved {
-            Some(snapshot) => (None, snapshot.clone()),
-            None => {
-                let mut cluster = inputs.source.open(&inputs.settings)?;
-                let snapshot = mover::observe(cluster.as_mut())?;
-                (Some(cluster), snapshot)
-            }
-        };
+        match &inputs.source.saved {
+            Some(snapshot) => Self::seeing(inputs, None, snapshot.clone()),
+            None => Self::on(inputs, inputs.source.open(&inputs.settings)?),
+        }
+    }
+
+    /// A fresh look at a cluster that is open already, live or modelled.
+    pub fn on(inputs: &'a Inputs, mut cluster: Box<dyn Cluster + 'a>) -> Result<Self> {
+        let snapshot = mover::observe(cluster.as_mut())?;
+        Self::seeing(inputs, Some(cluster), snapshot)
+    }
+
+    fn seeing(
+        inputs: &'a Inputs,
+        cluster: Option<Box<dyn Cluster + 'a>>,
+        mut snapshot: Snapshot,
+    ) -> Result<Self> {
         inputs.add_hardware(&mut snapshot)?;
         Ok(Self { inputs, cluster, snapshot })
     }
@@ -116,15 +125,58 @@ impl<'a> Session<'a> {
     /// The plan for the cluster as it is, made without the lock.
     pub fn preview(&mut self) -> Result<Plan> {
         self.sample_connections()?;
-        let settings = &self.inputs.settings;
-        let pools = settings.plan.pool_ids(&self.snapshot);
-        if let Some(cluster) = &mut self.cluster
-            && let Err(error) = mover::survey(cluster.as_mut(), &mut self.snapshot, &pools)
-        {
-            let note = format!("Blocks could not be listed, so this rests on usage alone: {error}");
-            self.snapshot.notes.push(note);
+        let options = in_use::options(self.inputs, &mut self.snapshot)?;
+        let DataOptions { paths, hot, leave, .. } = &options.data;
+        if [paths, hot, leave].iter().any(|paths| !paths.is_empty()) {
+            self.cluster()?;
         }
-        Ok(paced(Plan::new(&self.snapshot, &settings.plan), settings))
+        let pools = options.pool_ids(&self.snapshot);
+        if let Some(cluster) = &mut self.cluster {
+            if let Err(error) = mover::survey(cluster.as_mut(), &mut self.snapshot, &pools) {
+                let note = format!("Blocks could not be listed, so this rests on usage alone: {error}");
+                self.snapshot.notes.push(note);
+            }
+            match self.rules().and_then(|rules| self.scan(&options.data, &rules)) {
+                Err(error) if options.data.paths.is_empty() => {
+                    self.snapshot
+                        .notes
+                        .push(format!("Paths could not be listed, so this leaves out their rules: {error}"));
+                }
+                scanned => scanned?,
+            }
+        }
+        Ok(paced(Plan::new(&self.snapshot, &options), &self.inputs.settings))
+    }
+
+    fn scan(&mut self, data: &DataOptions, rules: &Rules) -> Result<()> {
+        let (cluster, snapshot) = self.cluster()?;
+        self.snapshot.scan = mover::scan(cluster, snapshot, data, rules, &())?;
+        Ok(())
+    }
+
+    pub fn rules(&mut self) -> Result<Rules> {
+        Ok(mover::rules(self.cluster()?.0)?)
+    }
+
+    pub fn save_rules(&mut self, rules: &Rules) -> Result<()> {
+        Ok(mover::save_rules(self.cluster()?.0, rules)?)
+    }
+
+    /// How much of each labelled path has a replica in its partition, by rules that need not be saved yet.
+    pub fn coverage(&mut self, rules: &Rules) -> Result<Vec<Coverage>> {
+        self.scan(&self.for_labels().data, rules)?;
+        Ok(self.snapshot.scan.coverage.clone())
+    }
+
+    /// Refuses a partition that cannot hold its paths.
+    pub fn check_room(&mut self, rules: &Rules) -> Result<()> {
+        self.coverage(rules)?;
+        Ok(Plan::new(&self.snapshot, &self.for_labels()).check_partitions(&self.snapshot)?)
+    }
+
+    fn for_labels(&self) -> PlanOptions {
+        let data = DataOptions { only_labels: true, ..DataOptions::default() };
+        PlanOptions { data, ..self.inputs.settings.plan.clone() }
     }
 
     /// The cluster to run on, and the first look at it.
@@ -138,8 +190,9 @@ impl<'a> Session<'a> {
 
     /// Runs the mover. `planner` sees each snapshot with the table's hardware and the first look's
     /// connections: our own moves open connections, which must not shift the targets.
-    pub fn balance_by(
+    fn run(
         &mut self,
+        options: &PlanOptions,
         mut planner: impl FnMut(&Snapshot, f64) -> Result<Plan, ClusterError>,
         observer: &mut dyn Observer,
     ) -> Result<Report> {
@@ -164,12 +217,45 @@ impl<'a> Session<'a> {
             }
             Ok(plan)
         };
-        Ok(mover::balance(cluster, &settings.plan, &mut informed, &settings.run, observer)?)
+        Ok(mover::balance(cluster, options, &mut informed, &settings.run, observer)?)
     }
 
     pub fn balance(&mut self, observer: &mut dyn Observer) -> Result<Report> {
-        let options = &self.inputs.settings.plan;
-        self.balance_by(|snapshot, margin| Ok(Plan::aiming_inside(snapshot, options, margin)), observer)
+        let options = in_use::options(self.inputs, &mut self.snapshot)?;
+        self.balance_under(&options, observer)
+    }
+
+    /// Moves only what gives each block of a labelled path a replica in its partition, by the saved rules.
+    pub fn bring_to_partitions(&mut self, observer: &mut dyn Observer) -> Result<Report> {
+        self.balance_under(&self.for_labels(), observer)
+    }
+
+    fn balance_under(&mut self, options: &PlanOptions, observer: &mut dyn Observer) -> Result<Report> {
+        self.run(options, |snapshot, margin| Ok(Plan::aiming_inside(snapshot, options, margin)), observer)
+    }
+
+    /// Carries out what is left of an approved plan, unless the cluster has drifted.
+    pub fn apply(&mut self, plan: &Plan, observer: &mut dyn Observer) -> Result<Report> {
+        let mut options = plan.options.clone();
+        // A plan that was made from a saved file, or by an earlier release, knew nothing of HBase.
+        if options.data.leave_if_present.is_empty() {
+            options.data.leave_if_present = in_use::hbase_roots(self.inputs, &options.data)?;
+        }
+        if !plan.sets.is_empty() {
+            let rules = self.rules()?;
+            self.scan(&options.data, &rules)?;
+        }
+        plan.check_fits(&self.snapshot)?;
+        // Waiting for the lock can take a minute, in which a live cluster may change.
+        let mut is_checked = self.inputs.is_modelled();
+        let remainder = |snapshot: &Snapshot, margin| {
+            if !std::mem::replace(&mut is_checked, true) {
+                plan.check_fits(snapshot)
+                    .map_err(|drift| ClusterError::new(ErrorKind::Other, drift.to_string()))?;
+            }
+            Ok(plan.remainder(snapshot, margin))
+        };
+        self.run(&options, remainder, observer)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Source {
     pub hadoop: Configuration,
     /// `None` for a live cluster.
     pub saved: Option<Snapshot>,
+    /// The folder that Hadoop's configuration came from.
+    pub folder: Option<PathBuf>,
 }
 
 impl Source {
@@ -37,7 +39,9 @@ impl Source {
             Some(file) => (Configuration::empty(), Some(read_saved(file)?)),
             None => (default_configuration(&args.hadoop)?, None),
         };
-        Self::new(hadoop, saved, &args.hadoop)
+        let named = args.cluster.clone().filter(|path| path.is_dir());
+        let folder = named.or_else(|| usual_folder().map(|(_, folder)| folder)).filter(|_| saved.is_none());
+        Ok(Self { folder, ..Self::new(hadoop, saved, &args.hadoop)? })
     }
 
     pub fn new(mut hadoop: Configuration, mut saved: Option<Snapshot>, args: &HadoopArgs) -> Result<Self> {
@@ -49,7 +53,7 @@ impl Source {
         if let Some(snapshot) = &mut saved {
             suppose(&hadoop, snapshot)?;
         }
-        Ok(Self { hadoop, saved })
+        Ok(Self { hadoop, saved, folder: None })
     }
 
     /// The live cluster, or the model of a saved one.
@@ -57,21 +61,28 @@ impl Source {
         if let Some(snapshot) = &self.saved {
             return Ok(Box::new(ModelCluster::new(snapshot, MODEL_SEED)));
         }
-        let login = LiveOptions { principal: settings.principal.clone(), keytab: settings.keytab.clone() };
-        Ok(Box::new(LiveCluster::open(self.hadoop.clone(), login)?))
+        Ok(Box::new(LiveCluster::open(self.hadoop.clone(), login(settings))?))
     }
+}
+
+pub fn login(settings: &Settings) -> LiveOptions {
+    LiveOptions { principal: settings.principal.clone(), keytab: settings.keytab.clone() }
 }
 
 pub fn path_in_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// With the variable that names it.
+fn usual_folder() -> Option<(&'static str, PathBuf)> {
+    let in_home =
+        path_in_variable("HADOOP_HOME").map(|home| home.join("etc/hadoop")).filter(|folder| folder.is_dir());
+    let named = path_in_variable("HADOOP_CONF_DIR").map(|folder| ("HADOOP_CONF_DIR", folder));
+    named.or(in_home.map(|folder| ("HADOOP_HOME", folder)))
+}
+
 fn usual_configuration() -> Result<Option<Configuration>> {
-    if let Some(folder) = path_in_variable("HADOOP_CONF_DIR") {
-        return Configuration::load_dir(folder).context("HADOOP_CONF_DIR").map(Some);
-    }
-    let folder = path_in_variable("HADOOP_HOME").map(|home| home.join("etc/hadoop"));
-    folder.filter(|folder| folder.is_dir()).map(Configuration::load_dir).transpose().context("HADOOP_HOME")
+    usual_folder().map(|(variable, folder)| Configuration::load_dir(folder).context(variable)).transpose()
 }
 
 fn default_configuration(args: &HadoopArgs) -> Result<Configuration> {

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use evenkeel_core::{Exposure, PlanOptions, PoolId, Snapshot, Topology};
+use evenkeel_core::{Exposure, File, PoolId, Snapshot, Topology};
 use serde::Serialize;
 
-use crate::{Cluster, ClusterError, ErrorKind, Observer};
+use crate::scan::walk_pools;
+use crate::{Cluster, ClusterError, Interrupt, Observer};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ExposedFile {
@@ -48,55 +49,38 @@ impl Findings {
     ) -> Result<Self, ClusterError> {
         let (mut findings, topology) = (Self::default(), Topology::of(snapshot));
         for path in paths {
-            let mut missing = Vec::new();
-            for pool in PlanOptions::default().pool_ids(snapshot) {
-                match findings.add(cluster, snapshot, &topology, pool, path, observer) {
-                    Err(error) if error.kind == ErrorKind::NotFound => missing.push(error),
-                    other => other?,
+            walk_pools(cluster, snapshot, path, &mut |pool, file| {
+                findings.add(snapshot, &topology, pool, file);
+                if observer.interrupt() > Interrupt::None {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
                 }
-            }
-            if missing.len() == snapshot.pools.len() {
-                return Err(missing.swap_remove(0));
-            }
+            })?;
         }
         Ok(findings)
     }
 
-    pub(crate) fn add(
-        &mut self,
-        cluster: &mut dyn Cluster,
-        snapshot: &Snapshot,
-        topology: &Topology,
-        pool: PoolId,
-        path: &str,
-        observer: &dyn Observer,
-    ) -> Result<(), ClusterError> {
-        cluster.walk(pool, path, &mut |file| {
-            self.files_checked += 1;
-            self.blocks_checked += file.blocks.len() as u64;
-            let exposures = || file.blocks.iter().filter_map(|block| topology.exposure(block));
-            if let Some(worst) = exposures().min() {
-                let (lost_with, place) = match worst {
-                    Exposure::Unavailable => (Loss::Nothing, None),
-                    Exposure::Node(node) => (Loss::Node, Some(snapshot.node(node).host.clone())),
-                    Exposure::Rack(rack) => (Loss::Rack, Some(topology.rack_name(rack).to_owned())),
-                };
-                let (exposed_blocks, blocks) = (exposures().count() as u64, file.blocks.len() as u64);
-                self.files.push(ExposedFile {
-                    pool,
-                    path: file.path,
-                    lost_with,
-                    place,
-                    exposed_blocks,
-                    blocks,
-                    replication: file.replication,
-                });
-            }
-            if observer.interrupt() > crate::Interrupt::None {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
+    pub(crate) fn add(&mut self, snapshot: &Snapshot, topology: &Topology, pool: PoolId, file: File) {
+        self.files_checked += 1;
+        self.blocks_checked += file.blocks.len() as u64;
+        let exposures = || file.blocks.iter().filter_map(|block| topology.exposure(block));
+        if let Some(worst) = exposures().min() {
+            let (lost_with, place) = match worst {
+                Exposure::Unavailable => (Loss::Nothing, None),
+                Exposure::Node(node) => (Loss::Node, Some(snapshot.node(node).host.clone())),
+                Exposure::Rack(rack) => (Loss::Rack, Some(topology.rack_name(rack).to_owned())),
+            };
+            let (exposed_blocks, blocks) = (exposures().count() as u64, file.blocks.len() as u64);
+            self.files.push(ExposedFile {
+                pool,
+                path: file.path,
+                lost_with,
+                place,
+                exposed_blocks,
+                blocks,
+                replication: file.replication,
+            });
+        }
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use evenkeel_core::{Block, BlockKey, Move, NodeId, PoolId, Snapshot, StorageType};
+use evenkeel_core::{Block, BlockKey, File, Move, NodeId, PoolId, Snapshot, StorageType};
 use serde::Serialize;
 
 /// Node and pool ids hold for the life of one `Cluster`: a node that joins is appended to later
@@ -50,6 +50,17 @@ pub trait Cluster {
         pool: PoolId,
         path: &str,
         visit: &mut dyn FnMut(File) -> ControlFlow<()>,
+    ) -> Result<(), ClusterError> {
+        self.walk_after(pool, path, "", visit)
+    }
+
+    /// Goes on with a walk that was stopped at the file `after`, which need not exist any more.
+    fn walk_after(
+        &mut self,
+        pool: PoolId,
+        path: &str,
+        after: &str,
+        visit: &mut dyn FnMut(File) -> ControlFlow<()>,
     ) -> Result<(), ClusterError>;
 }
 
@@ -67,15 +78,6 @@ pub enum Lock {
 pub struct LimitRecord {
     pub old: u64,
     pub raised: u64,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct File {
-    pub path: String,
-    /// The replicas that each block should have; 0 for an erasure-coded file.
-    pub replication: u16,
-    /// Without their corrupt replicas.
-    pub blocks: Vec<Block>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,10 +3,11 @@
 
 use std::time::Duration;
 
-use evenkeel_core::{Block, BlockKey, Ceilings, Guard, Move, NodeId, Snapshot, Veto};
+use evenkeel_core::{Block, BlockKey, Ceilings, Guard, Move, NodeId, Scan, Snapshot, Unreported, Veto};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ledger::Ledger;
+use crate::scan::Horizons;
 use crate::settle::Expected;
 use crate::traffic::{Booking, Traffic};
 use crate::watch::Watch;
@@ -18,12 +19,21 @@ const MOST_LISTINGS_AT_ONCE: u32 = 4;
 /// A listing holds the NameNode's read lock, so a slow one is a sign to ask less.
 const SLOW_LISTING: Duration = Duration::from_millis(200);
 const LONG_CALL_QUEUE: u64 = 50;
+/// Older lists of replicas are not trusted.
+pub(crate) const SHELF_LIFE: Duration = Duration::from_secs(120);
+
+/// How long to ask nothing after a listing, which leaves a NameNode that is slow or has a queue nine
+/// tenths of the time to itself. `None` if it is not busy.
+pub fn rest_after_listing(latency: Duration, call_queue: Option<u64>) -> Option<Duration> {
+    let is_busy = latency > SLOW_LISTING || call_queue.is_some_and(|calls| calls > LONG_CALL_QUEUE);
+    is_busy.then(|| (latency * 9).clamp(SLOW_LISTING, Duration::from_secs(30)))
+}
 
 pub(crate) struct Desk<'a> {
     pub cluster: &'a mut dyn Cluster,
     pub observer: &'a mut dyn Observer,
     pub settings: &'a RunSettings,
-    /// The latest, without a survey.
+    /// The latest, without a survey. Its scan counts every move that has started and not failed.
     pub snapshot: Snapshot,
     pub guard: Guard,
     pub ledger: Ledger,
@@ -31,6 +41,7 @@ pub(crate) struct Desk<'a> {
     pub watch: Watch,
     pub expected: Expected,
     pub tally: Tally,
+    pub horizons: Horizons,
     /// Set once the run must start no more moves.
     pub stop: Option<Ending>,
     pub began: Duration,
@@ -72,6 +83,7 @@ impl<'a> Desk<'a> {
             watch: Watch::default(),
             expected: Expected::default(),
             tally: Tally::default(),
+            horizons: Horizons::default(),
             stop: None,
             began: now,
             bytes_in_flight: 0,
@@ -97,11 +109,16 @@ impl<'a> Desk<'a> {
         self.renew_guard();
     }
 
+    pub fn set_scan(&mut self, scan: Scan) {
+        self.snapshot.scan = scan;
+        self.renew_guard();
+    }
+
     /// Takes in a new snapshot, and says whether any node joined, left or changed.
     pub fn observed(&mut self, snapshot: Snapshot, asked_at: Duration) -> bool {
         let shape = |node: &evenkeel_core::Node| (node.state, node.failed_volumes, node.storage.len());
         let changed = !self.snapshot.nodes.iter().map(shape).eq(snapshot.nodes.iter().map(shape));
-        self.snapshot = snapshot;
+        self.snapshot = Snapshot { scan: std::mem::take(&mut self.snapshot.scan), ..snapshot };
         self.ledger.reported(asked_at);
         if changed {
             self.ledger.expect_surplus(self.cluster.now());
@@ -160,6 +177,7 @@ impl<'a> Desk<'a> {
         }
         let timeout = self.settings.move_timeout + self.traffic.likely_duration(&order) * DEADLINE_FACTOR;
         self.ledger.started(&order, block);
+        self.snapshot.scan.count(&order, false);
         self.in_flight.insert(order.block, (order, self.traffic.started(&order, now)));
         self.bytes_in_flight += bytes;
         self.cluster.send(Request::Move { order, timeout });
@@ -172,6 +190,9 @@ impl<'a> Desk<'a> {
         self.bytes_in_flight -= bytes;
         self.ledger.ended(&order, outcome, now);
         self.traffic.ended(&order, booking, outcome, now);
+        if *outcome != Outcome::Copied {
+            self.snapshot.scan.count(&order, true);
+        }
         match outcome {
             Outcome::Copied => {
                 let topology = self.guard.topology();
@@ -231,13 +252,22 @@ impl<'a> Desk<'a> {
         self.listings = self.listings.saturating_sub(1);
     }
 
-    /// Leaves a NameNode that is slow or has a queue nine tenths of the time to itself.
     pub fn listing_took(&mut self, latency: Duration) {
-        self.namenode_is_busy = latency > SLOW_LISTING
-            || self.watch.health.call_queue.is_some_and(|calls| calls > LONG_CALL_QUEUE);
-        if self.namenode_is_busy {
-            let pause = (latency * 9).clamp(SLOW_LISTING, Duration::from_secs(30));
-            self.next_listing_at = self.next_listing_at.max(self.now() + pause);
+        let rest = rest_after_listing(latency, self.watch.health.call_queue);
+        self.namenode_is_busy = rest.is_some();
+        self.next_listing_at = self.next_listing_at.max(self.now() + rest.unwrap_or_default());
+    }
+
+    /// Learns from a block that has just been listed, by this node or by its path.
+    pub fn saw(&mut self, block: &Block, listed_from: Option<NodeId>) {
+        let now = self.now();
+        self.horizons.saw([block]);
+        self.ledger.saw(block, now);
+        if self.guard.is_unhealthy(block)
+            && !self.ledger.as_of(now).is_unsettled(block)
+            && let Some(node) = listed_from.or(block.replicas.first().map(|replica| replica.node))
+        {
+            self.ledger.saw_unhealthy(block, node, now);
         }
     }
 }

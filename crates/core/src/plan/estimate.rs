@@ -3,7 +3,7 @@
 use crate::{NodePlan, Snapshot};
 
 /// From the last copy until the NameNode reports its source deleted, on Hadoop's default timers.
-const SETTLING_SECONDS: f64 = 8.0;
+pub(super) const SETTLING_SECONDS: f64 = 8.0;
 
 pub(super) fn seconds(snapshot: &Snapshot, nodes: &[NodePlan], limits: &[u64]) -> f64 {
     let total: f64 = nodes.iter().map(|node| node.bytes_in as f64).sum();

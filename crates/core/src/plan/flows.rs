@@ -100,6 +100,7 @@ impl Flows<'_> {
             if share.spare() > 0 {
                 totals.stuck.only_copies += reach.only_copies;
                 totals.stuck.unhealthy += reach.unhealthy;
+                totals.stuck.held += reach.held;
             }
         }
         totals

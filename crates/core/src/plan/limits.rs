@@ -1,6 +1,6 @@
 //! The most that replica and rack rules let one node, or one rack, hold.
 
-use crate::{BlockClass, Lane, Layout, NodeId, Placement, Snapshot, StorageType, Topology};
+use crate::{BlockClass, Lane, Layout, NodeId, Placement, Snapshot, Topology};
 
 pub(super) struct Limits {
     /// One replica of every block.
@@ -16,14 +16,14 @@ impl Limits {
             if node.in_service() && node.storage_of(lane.storage).is_some() {
                 let rack = &mut racks[topology.rack(id) as usize];
                 rack.nodes += 1;
-                rack.used += lane.used_on(node) as f64;
+                rack.used += lane.used_on(snapshot, id) as f64;
             }
         }
         for &id in members {
-            racks[topology.rack(id) as usize].used_by_members += lane.used_on(snapshot.node(id)) as f64;
+            racks[topology.rack(id) as usize].used_by_members += lane.used_on(snapshot, id) as f64;
         }
         let total: f64 = racks.iter().map(|rack| rack.used).sum();
-        let classes = classes(snapshot, lane.storage, &racks);
+        let classes = classes(snapshot, lane, &racks);
         // What a place holds if it has as many replicas of each block as `copies_in` allows.
         let most = |copies_in: &dyn Fn(Layout) -> usize| -> f64 {
             let part =
@@ -49,9 +49,10 @@ struct RackUse {
 }
 
 /// The classes that a survey found, or else what default placement would have written.
-fn classes(snapshot: &Snapshot, storage: StorageType, racks: &[RackUse]) -> Vec<BlockClass> {
-    let found: Vec<_> =
-        snapshot.makeup.iter().filter(|class| class.layout.storage == storage).copied().collect();
+fn classes(snapshot: &Snapshot, lane: Lane, racks: &[RackUse]) -> Vec<BlockClass> {
+    let (storage, makeup) =
+        (lane.storage, lane.set(&snapshot.scan.sets).map_or(&snapshot.makeup, |set| &set.makeup));
+    let found: Vec<_> = makeup.iter().filter(|class| class.layout.storage == storage).copied().collect();
     if !found.is_empty() {
         return found;
     }

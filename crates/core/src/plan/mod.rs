@@ -5,22 +5,25 @@
 mod drift;
 mod estimate;
 mod flows;
+mod labelled;
 mod limits;
 mod options;
 mod planner;
 mod reach;
 mod reason;
+mod rest;
 mod share;
 mod targets;
 
 use serde::{Deserialize, Serialize};
 
 pub use drift::Mismatch;
+pub use labelled::PartitionTooSmall;
 pub use options::PlanOptions;
 pub use reason::{Cause, Reason};
 pub use share::{BlockSet, Group, Lane, Share};
 
-use crate::{Ceilings, NodeState};
+use crate::{Ceilings, DataSet, NodeState};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -30,6 +33,12 @@ pub struct Plan {
     pub ceilings: Ceilings,
     pub bytes_to_move: u64,
     pub estimated_seconds: f64,
+    /// The data that has lanes of its own.
+    #[serde(default)]
+    pub sets: Vec<DataSet>,
+    /// The part of `bytes_to_move` that brings labelled paths to their partitions. No node's figures count it.
+    #[serde(default)]
+    pub label_bytes: u64,
     /// In the order of the snapshot's nodes.
     pub nodes: Vec<NodePlan>,
     pub notes: Vec<String>,

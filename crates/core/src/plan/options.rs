@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DEFAULT_CEILING, DEFAULT_SCAN_RATE, FeatureSettings, NodeFilters, Policy, PoolId, Snapshot};
+use crate::{
+    DEFAULT_CEILING, DEFAULT_SCAN_RATE, DataOptions, FeatureSettings, NodeFilters, Policy, PoolId, Snapshot,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +26,7 @@ pub struct PlanOptions {
     pub max_bytes: Option<u64>,
     /// Relieve only this many of the nodes above their bands at a time, the fullest first.
     pub most_over_nodes: Option<usize>,
+    pub data: DataOptions,
 }
 
 impl Default for PlanOptions {
@@ -40,6 +43,7 @@ impl Default for PlanOptions {
             move_only_copies: false,
             max_bytes: None,
             most_over_nodes: None,
+            data: DataOptions::default(),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::flows::Flows;
 use super::reason::ONLY_COPY_REMEDIES;
+use super::rest::space_binds;
 use super::targets::{Member, Targets};
 use super::{estimate, reach};
 use crate::{
@@ -13,6 +14,9 @@ use crate::{
 
 /// A DataNode that lists one disk many times shows most of its capacity as other data.
 const IMPLAUSIBLE_OTHER_DATA: f64 = 0.85;
+/// A scan lasts as long as its slowest node, so a set is not left on the edge of its bands. With a
+/// tolerance of one block, this is also what ends on the nearest whole block.
+const SET_MARGIN: f64 = 0.5;
 
 impl Plan {
     pub fn new(snapshot: &Snapshot, options: &PlanOptions) -> Self {
@@ -37,25 +41,31 @@ impl Plan {
             let member = |(&id, &weight): (&NodeId, &Option<f64>)| {
                 let storage =
                     snapshot.node(id).storage_of(lane.storage).filter(|storage| storage.capacity > 0)?;
-                Some(Member { id, storage, weight })
+                Some(Member { id, storage, weight, reserved: 0 })
             };
             let members: Vec<Member> = ids.iter().zip(&weights).filter_map(member).collect();
-            for (member, (mut share, limit)) in members.iter().zip(targets.shares(lane, &members)) {
+            let has_sets = !snapshot.scan.sets.is_empty() || !options.data.paths.is_empty();
+            let parts = match lane.blocks == BlockSet::All && has_sets {
+                true => targets.divided(lane, &members),
+                false => vec![targets.shares(lane, &members)],
+            };
+            for (member, (mut share, mut reason)) in
+                parts.into_iter().flat_map(|part| members.iter().zip(part))
+            {
                 let node = &mut nodes[member.id.index()];
                 let other = member.storage.other();
                 if other as f64 >= IMPLAUSIBLE_OTHER_DATA * member.storage.capacity as f64 {
                     share.may_take = false;
-                    node.reasons.push(Reason { cause: Cause::ImplausibleCapacity, bytes: other });
-                } else {
-                    node.reasons.extend(limit);
+                    reason = Some(Reason { cause: Cause::ImplausibleCapacity, bytes: other });
                 }
+                node.reasons.extend(reason.filter(|reason| !node.reasons.contains(reason)));
                 node.shares.push(share);
             }
         }
         if let Some(most) = options.most_over_nodes {
             defer_all_but_fullest(&mut nodes, most);
         }
-        let mut notes = snapshot.notes.clone();
+        let mut notes = [&snapshot.notes[..], &snapshot.scan.notes].concat();
         notes.extend(policy::note_on_unknown(options.policy, &weights));
         if let Placement::Unknown { class } = &snapshot.placement {
             notes.push(format!("Replicas stay inside their racks, because the rules of the placement class {class} are unknown."));
@@ -67,6 +77,8 @@ impl Plan {
             ceilings,
             bytes_to_move: 0,
             estimated_seconds: 0.0,
+            sets: snapshot.scan.sets.clone(),
+            label_bytes: 0,
             nodes,
             notes,
         };
@@ -84,14 +96,24 @@ impl Plan {
                 places.entry(share.lane).or_default().push((node, slot));
             }
         }
-        let mut budget = self.options.max_bytes.unwrap_or(u64::MAX);
+        self.schedule_labels(snapshot, &guard);
+        let mut budget = self.options.max_bytes.unwrap_or(u64::MAX).saturating_sub(self.label_bytes);
         let mut only_copies = 0;
-        for (lane, places) in places {
+        // Data in use has the first call on the bytes that may move.
+        let (sets, others) =
+            places.into_iter().partition::<Vec<_>, _>(|(lane, _)| lane.set(&self.sets).is_some());
+        for (lane, places) in sets.into_iter().chain(others) {
             let held: Vec<(NodeId, Share)> = places
                 .iter()
                 .map(|&(node, slot)| (NodeId::at(node), self.nodes[node].shares[slot]))
                 .collect();
-            let reaches = reach::reaches(snapshot, &guard, lane, &held);
+            let leaving = |&(node, _): &(usize, usize)| {
+                let is_beside = |share: &&Share| share.lane.storage == lane.storage && share.lane != lane;
+                let beside = self.nodes[node].shares.iter().filter(is_beside);
+                beside.filter(|_| !self.sets.is_empty()).map(Share::excess).sum()
+            };
+            let freed: Vec<u64> = places.iter().map(leaving).collect();
+            let reaches = reach::reaches(snapshot, &guard, lane, &held, &freed);
             only_copies += reaches.iter().map(|reach| reach.only_copies).sum::<u64>();
             let shares: Vec<Share> = held.into_iter().map(|(_, share)| share).collect();
             let limits: Vec<u64> = places.iter().map(|&(node, _)| all_limits[node]).collect();
@@ -99,8 +121,8 @@ impl Plan {
                 shares: &shares,
                 reaches: &reaches,
                 limits: &limits,
-                margin,
-                block_size: snapshot.block_size,
+                margin: if lane.set(&self.sets).is_some() { SET_MARGIN } else { margin },
+                block_size: lane.block_size(snapshot),
             };
             for (&(node, slot), (planned, short)) in places.iter().zip(flows.planned(budget)) {
                 let node = &mut self.nodes[node];
@@ -114,15 +136,20 @@ impl Plan {
         }
         let sum = |side: fn(&NodePlan) -> u64| self.nodes.iter().map(side).sum::<u64>();
         // Each side is rounded node by node, so they can differ by a few bytes.
-        let moving = sum(|node| node.bytes_in).max(sum(|node| node.bytes_out));
+        let moving = sum(|node| node.bytes_in).max(sum(|node| node.bytes_out)) + self.label_bytes;
         self.bytes_to_move = moving.min(self.options.max_bytes.unwrap_or(u64::MAX));
-        self.estimated_seconds = estimate::seconds(snapshot, &self.nodes, &all_limits);
+        self.estimated_seconds += estimate::seconds(snapshot, &self.nodes, &all_limits);
         if only_copies > 0 && self.distance() > 0 {
             self.notes.push(format!(
                 "{} in blocks that have a single copy stay where they are; to move them, {ONLY_COPY_REMEDIES}.",
                 human::bytes(only_copies)
             ));
         }
+    }
+
+    /// Whether the ceiling keeps much of the data from the nodes that are fast enough for it.
+    pub fn is_short_of_space(&self) -> bool {
+        space_binds(self.shares().copied(), self.nodes.iter().flat_map(|node| &node.reasons).copied())
     }
 
     /// The guard for this plan's moves, on the cluster as `snapshot` shows it.
@@ -132,7 +159,8 @@ impl Plan {
 }
 
 fn lanes(snapshot: &Snapshot, options: &PlanOptions, ceilings: &Ceilings) -> Vec<Lane> {
-    let sets = match options.each_pool {
+    let sets = match options.each_pool && options.data.paths.is_empty() {
+        _ if options.data.only_labels => Vec::new(),
         true => options.pool_ids(snapshot).into_iter().map(BlockSet::Pool).collect(),
         false => vec![BlockSet::All],
     };
@@ -190,7 +218,10 @@ impl NodePlan {
 
         let above_ceiling =
             sum(|share| share.used_bytes.saturating_sub(share.ceiling_bytes).min(share.bytes_out()));
-        if above_ceiling > 0 && options.policy != Policy::Utilization {
+        let is_divided = self.shares.iter().any(|share| share.lane.blocks == BlockSet::Rest);
+        if above_ceiling > 0 && is_divided {
+            self.reasons.push(Reason { cause: Cause::MakesRoom, bytes: above_ceiling });
+        } else if above_ceiling > 0 && options.policy != Policy::Utilization {
             self.reasons.push(Reason { cause: Cause::AboveCeiling, bytes: above_ceiling });
         }
         if node.failed_volumes > 0 {
@@ -200,6 +231,7 @@ impl NodePlan {
         let left_alone = match () {
             () if !node.in_service() => Cause::OutOfService,
             () if !options.filters.scope.admits(node) => Cause::Excluded,
+            () if options.data.only_labels => return,
             () if self.shares.is_empty() => Cause::NoStorage,
             () if is_outside(crate::Group::Over) && !options.filters.sources.admits(node) => {
                 Cause::NotASource

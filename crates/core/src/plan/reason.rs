@@ -21,6 +21,7 @@ pub enum Cause {
     ImplausibleCapacity,
     FailedVolumes,
     AboveCeiling,
+    MakesRoom,
     TargetAtCeiling,
     TargetAtReplicaLimit,
     TargetAtRackLimit,
@@ -28,6 +29,7 @@ pub enum Cause {
     ByteLimit,
     OnlyCopies,
     UnhealthyBlocks,
+    PathRules,
     PlacementRules,
     NoRoom,
     NothingToSpare,
@@ -94,6 +96,7 @@ impl fmt::Display for Reason {
             ),
             Cause::FailedVolumes => write!(f, "its failed or read-only volumes are not counted"),
             Cause::AboveCeiling => write!(f, "{bytes} above the ceiling, so it is relieved first"),
+            Cause::MakesRoom => write!(f, "gives up {bytes} to keep data in use under the ceiling"),
             Cause::TargetAtCeiling => write!(f, "target held {bytes} lower by the ceiling"),
             Cause::TargetAtReplicaLimit => {
                 write!(f, "target held {bytes} lower: a node can hold only one replica of each block")
@@ -114,6 +117,10 @@ impl fmt::Display for Reason {
                 f,
                 "left {bytes} short: the blocks have a replica missing, in excess, or on a node that is out of service; \
                  run again once the NameNode has mended them"
+            ),
+            Cause::PathRules => write!(
+                f,
+                "left {bytes} short: its blocks are under paths that are left alone or read on its label"
             ),
             Cause::PlacementRules => {
                 write!(

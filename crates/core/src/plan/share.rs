@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Node, PoolId, StorageType};
+use crate::{Block, BlockKey, DataSet, Marks, NodeId, PoolId, Snapshot, StorageType};
 
 /// The blocks that a target is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -12,6 +12,10 @@ use crate::{Block, Node, PoolId, StorageType};
 pub enum BlockSet {
     All,
     Pool(PoolId),
+    /// The blocks that are in no set of the scan.
+    Rest,
+    /// By its place in [`Plan::sets`](crate::Plan::sets).
+    Set(u16),
 }
 
 /// Data moves only between shares of one lane.
@@ -23,21 +27,42 @@ pub struct Lane {
 
 impl Lane {
     pub fn has_pool(self, pool: PoolId) -> bool {
-        self.blocks == BlockSet::All || self.blocks == BlockSet::Pool(pool)
+        !matches!(self.blocks, BlockSet::Pool(own) if own != pool)
+    }
+
+    pub fn has(self, block: BlockKey, storage: StorageType, marks: &Marks) -> bool {
+        storage == self.storage
+            && match self.blocks {
+                BlockSet::All | BlockSet::Pool(_) => self.has_pool(block.pool),
+                BlockSet::Rest => marks.set_of(block).is_none(),
+                BlockSet::Set(set) => marks.set_of(block) == Some(set),
+            }
     }
 
     /// What `node`'s replica of the block adds to this lane, if it belongs here.
-    pub fn bytes_of(self, block: &Block, node: crate::NodeId) -> Option<u64> {
+    pub fn bytes_of(self, block: &Block, node: NodeId, marks: &Marks) -> Option<u64> {
         let replica = block.replica_on(node)?;
-        (replica.storage == self.storage && self.has_pool(block.key.pool))
-            .then(|| block.stored_bytes(replica))
+        self.has(block.key, replica.storage, marks).then(|| block.stored_bytes(replica))
     }
 
-    pub fn used_on(self, node: &Node) -> u64 {
-        node.storage_of(self.storage).map_or(0, |storage| match self.blocks {
+    pub fn used_on(self, snapshot: &Snapshot, node: NodeId) -> u64 {
+        let in_sets = || snapshot.scan.used(node, self.storage);
+        snapshot.node(node).storage_of(self.storage).map_or(0, |storage| match self.blocks {
             BlockSet::All => storage.used,
             BlockSet::Pool(pool) => storage.pool_used.get(pool.index()).copied().unwrap_or(0),
+            BlockSet::Rest => storage.used.saturating_sub(in_sets().iter().sum()),
+            BlockSet::Set(set) => in_sets().get(usize::from(set)).copied().unwrap_or(0),
         })
+    }
+
+    /// The scan's set that this lane is about.
+    pub fn set(self, sets: &[DataSet]) -> Option<&DataSet> {
+        if let BlockSet::Set(set) = self.blocks { sets.get(usize::from(set)) } else { None }
+    }
+
+    /// The most that one replica in this lane is expected to take.
+    pub fn block_size(self, snapshot: &Snapshot) -> u64 {
+        self.set(&snapshot.scan.sets).map_or(snapshot.block_size, |set| set.largest_replica_bytes)
     }
 }
 

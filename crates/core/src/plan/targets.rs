@@ -11,6 +11,8 @@ pub(super) struct Member<'a> {
     pub id: NodeId,
     pub storage: &'a Storage,
     pub weight: Option<f64>,
+    /// Room that is kept for data in use.
+    pub reserved: u64,
 }
 
 pub(super) struct Targets<'a> {
@@ -36,7 +38,7 @@ impl Targets<'_> {
         let limits = Limits::of(self.snapshot, self.topology, lane, &ids);
         let weighted = members.iter().any(|member| member.weight.is_some());
         let sharing = Sharing {
-            used: ids.iter().map(|&id| lane.used_on(self.snapshot.node(id)) as f64).collect(),
+            used: ids.iter().map(|&id| lane.used_on(self.snapshot, id) as f64).collect(),
             racks: ids.iter().map(|&id| self.topology.rack(id) as usize).collect(),
             vessels: if weighted { by_weight(members) } else { by_capacity(lane, members) },
             limits: &limits,
@@ -45,14 +47,23 @@ impl Targets<'_> {
             members.iter().map(|member| figure(member.storage) as f64).sum::<f64>()
         };
         let (all_used, total) = (sum(|storage| storage.used), sharing.total());
-        // A pool gets the part of each ceiling that it has of the data.
-        let part = if lane.blocks == BlockSet::All { 1.0 } else { total / all_used.max(1.0) };
+        let in_sets =
+            || ids.iter().flat_map(|&id| self.snapshot.scan.used(id, lane.storage)).sum::<u64>() as f64;
+        // A pool gets the part of each ceiling that it has of the data, and a set its part of all sets.
+        let part = match lane.blocks {
+            BlockSet::All | BlockSet::Rest => 1.0,
+            BlockSet::Pool(_) => total / all_used.max(1.0),
+            BlockSet::Set(_) => total / in_sets().max(1.0),
+        };
         let other_pools = (all_used - total) / sum(|storage| storage.capacity - storage.other()).max(1.0);
-        let ceilings: Vec<f64> =
-            members.iter().map(|member| self.ceilings.most_used(member.storage) as f64 * part).collect();
+        let ceiling = |member: &Member| {
+            self.ceilings.most_used(member.storage).saturating_sub(member.reserved) as f64 * part
+        };
+        let ceilings: Vec<f64> = members.iter().map(ceiling).collect();
 
         let aims = sharing.within_rules(&ceilings);
-        let by_paper = weighted && self.options.policy == Policy::NodeFeatures;
+        let is_set = matches!(lane.blocks, BlockSet::Set(_));
+        let by_paper = weighted && self.options.policy == Policy::NodeFeatures && !is_set;
         // The paper's targets keep the paper's ceiling, though no move passes ours.
         let (caps, targets) = if by_paper {
             let most = self.options.features.ceiling(all_used / sum(|storage| storage.capacity));
@@ -69,16 +80,16 @@ impl Targets<'_> {
         let ideal_level = level(&sharing.capped(&caps), total);
 
         let threshold = self.options.threshold / 100.0;
-        let block = self.snapshot.block_size as f64;
+        let block = lane.block_size(self.snapshot) as f64;
         let share = |(at, member): (usize, &Member)| {
             let (storage, vessel) = (member.storage, sharing.vessels[at]);
             let (target, ceiling) = (targets[at], ceilings[at]);
             let tolerance = match lane.blocks {
-                _ if by_paper => (threshold * target).max(block),
-                BlockSet::All => threshold * storage.capacity as f64,
+                _ if by_paper || is_set => (threshold * target).max(block),
                 BlockSet::Pool(_) => {
                     threshold * (storage.capacity - storage.other()) as f64 * (1.0 - other_pools).max(0.0)
                 }
+                _ => threshold * storage.capacity as f64,
             };
             // Other data alone can fill a node past the level of the rest, which uses up its tolerance.
             let overdrawn =
@@ -122,9 +133,11 @@ fn vessel(slope: f64, offset: f64) -> Vessel {
 
 /// Equal percent, as Hadoop 3.4 counts it: other data is part of a node's use, and no part of a pool's capacity.
 fn by_capacity(lane: Lane, members: &[Member]) -> Vec<Vessel> {
-    let of = |Member { storage, .. }: &Member| match lane.blocks {
-        BlockSet::All => vessel(storage.capacity as f64, storage.other() as f64),
-        BlockSet::Pool(_) => vessel((storage.capacity - storage.other()) as f64, 0.0),
+    let of = |Member { storage, reserved, .. }: &Member| match lane.blocks {
+        BlockSet::All | BlockSet::Rest => {
+            vessel(storage.capacity as f64, (storage.other() + reserved) as f64)
+        }
+        BlockSet::Pool(_) | BlockSet::Set(_) => vessel((storage.capacity - storage.other()) as f64, 0.0),
     };
     members.iter().map(of).collect()
 }

@@ -62,8 +62,8 @@ pub struct PolicyArgs {
     /// capability, node-features or utilization [default: capability]
     #[arg(long)]
     pub policy: Option<Policy>,
-    /// How far from its target a node may stay: points of its capacity, or under node-features percent
-    /// of its target [default: 10]
+    /// How far from its target a node may stay: points of its capacity, or under node-features or --path
+    /// percent of its target [default: 10]
     #[arg(long, value_name = "N", value_parser = values::threshold, allow_negative_numbers = true)]
     pub threshold: Option<f64>,
     /// No move takes a node past this percent of its capacity [default: 85]
@@ -79,7 +79,35 @@ pub struct PolicyArgs {
     #[arg(long)]
     pub move_only_copies: bool,
     #[command(flatten)]
+    pub data: DataArgs,
+    #[command(flatten)]
     pub filters: FilterArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Data (a PATH may be repeated)")]
+pub struct DataArgs {
+    /// Spread this path's own blocks, and move others only to make room for them
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub path: Vec<String>,
+    /// Spread this path's own blocks by speed, and balance the rest too
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub hot: Vec<String>,
+    /// Move none of this path's blocks
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub leave: Vec<String>,
+    /// Where fast nodes are short of space, files written or read this recently get it [default: 7d]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    pub hot_age: Option<Duration>,
+    /// A NameNode's audit log, which shows the folders that were read
+    #[arg(long, value_name = "FILE")]
+    pub audit_log: Vec<PathBuf>,
+    /// Job history: a .jhist file, a folder of them, or a JobHistory server's address
+    #[arg(long, value_name = "X")]
+    pub history: Option<PathBuf>,
+    /// Move HBase's blocks too, though its servers depend on local ones
+    #[arg(long)]
+    pub move_hbase: bool,
 }
 
 #[derive(Args)]

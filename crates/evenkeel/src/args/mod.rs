@@ -13,7 +13,7 @@ pub mod values;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-pub use groups::{ClusterArgs, FilterArgs, HadoopArgs, LimitArgs, OutputArgs, PolicyArgs};
+pub use groups::{ClusterArgs, DataArgs, FilterArgs, HadoopArgs, LimitArgs, OutputArgs, PolicyArgs};
 pub use stock::{StockArgs, StockPolicy};
 pub use typed::Typed;
 
@@ -43,6 +43,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Stand in for `hdfs balancer`, with its flags, output and exit codes
     Balancer(StockArgs),
+    /// Show or change the standing rules about paths, which every run respects
+    Rules(RulesArgs),
     /// Print this machine's row of the node table
     Probe(probe::ProbeArgs),
     /// Give the NameNode's plugin the weights to place new blocks by
@@ -136,4 +138,22 @@ pub struct CheckArgs {
     pub filters: FilterArgs,
     #[command(flatten)]
     pub limits: LimitArgs,
+}
+
+#[derive(Args)]
+pub struct RulesArgs {
+    /// From now on, spread this path by speed, even where space is short
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub hot: Vec<String>,
+    /// From now on, move none of this path's blocks
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub leave: Vec<String>,
+    /// Drop this path's rule
+    #[arg(long, value_name = "PATH", value_parser = values::hdfs_path)]
+    pub remove: Vec<String>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
 }

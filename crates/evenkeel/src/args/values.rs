@@ -66,5 +66,5 @@ pub fn hdfs_path(text: &str) -> Parsed<String> {
     if !text.starts_with('/') {
         return Err("give a path in HDFS that starts with /".to_owned());
     }
-    Ok(format!("/{}", text.trim_matches('/')))
+    Ok(format!("/{}", text.split('/').filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")))
 }

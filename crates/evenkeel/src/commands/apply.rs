@@ -1,8 +1,7 @@
 //! `evenkeel apply`.
 
 use anyhow::{Context, Result};
-use evenkeel_core::{Plan, Snapshot, Stored};
-use evenkeel_mover::{ClusterError, ErrorKind};
+use evenkeel_core::{Plan, Stored};
 
 use crate::args::ApplyArgs;
 use crate::exit::Exit;
@@ -23,17 +22,7 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
     settings.limit_bytes(plan.options.max_bytes);
 
     let mut session = Session::open_unchecked(&inputs)?;
-    plan.check_fits(&session.snapshot)?;
     signals::catch()?;
-    // Waiting for the lock can take a minute, in which a live cluster may change.
-    let mut is_checked = inputs.is_modelled();
-    let remainder = |snapshot: &Snapshot, margin| {
-        if !std::mem::replace(&mut is_checked, true) {
-            plan.check_fits(snapshot)
-                .map_err(|drift| ClusterError::new(ErrorKind::Other, drift.to_string()))?;
-        }
-        Ok(plan.remainder(snapshot, margin))
-    };
-    let report = session.balance_by(remainder, &mut Meter::new(inputs.is_modelled()))?;
+    let report = session.apply(&plan, &mut Meter::new(inputs.is_modelled()))?;
     super::balance::conclude(&report, &session.snapshot, inputs.is_modelled(), &args.output)
 }

@@ -10,6 +10,7 @@ pub mod labels;
 pub mod plan;
 pub mod probe;
 pub mod publish;
+pub mod rules;
 pub mod serve;
 pub mod simulate;
 pub mod status;

@@ -69,20 +69,24 @@ fn work(report: &Report, modelled: bool) -> String {
     )
 }
 
+pub fn why_refused(cause: Refusal) -> &'static str {
+    match cause {
+        Refusal::TargetBusy => "the target was busy",
+        Refusal::ProxyBusy => "the sender was busy",
+        Refusal::Pinned => "the replica is pinned",
+        Refusal::NoSpace => "the target had no space",
+        Refusal::Outdated => "the block had changed",
+        Refusal::TargetUnreachable => "the target could not be reached",
+        Refusal::ProxyFailed => "the replica could not be read",
+        Refusal::Denied => "access was denied",
+        Refusal::Other => "of another error",
+    }
+}
+
 /// What the DataNodes would not do.
 pub fn refusals(page: &mut Page, tally: &Tally) {
     for (&cause, refusals) in &tally.refusals {
-        let why = match cause {
-            Refusal::TargetBusy => "the target was busy",
-            Refusal::ProxyBusy => "the sender was busy",
-            Refusal::Pinned => "the replica is pinned",
-            Refusal::NoSpace => "the target had no space",
-            Refusal::Outdated => "the block had changed",
-            Refusal::TargetUnreachable => "the target could not be reached",
-            Refusal::ProxyFailed => "the replica could not be read",
-            Refusal::Denied => "access was denied",
-            Refusal::Other => "of another error",
-        };
+        let why = why_refused(cause);
         let moves = human::count(refusals.count, "move");
         page.item(&format!("{moves} refused because {why}; the last: {}", refusals.example));
     }

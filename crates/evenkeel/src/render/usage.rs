@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter;
 
-use evenkeel_core::{BlockSet, Lane, NodePlan, NodeState, Plan, Share, Storage, human};
+use evenkeel_core::{BlockSet, DataSet, Lane, NodePlan, NodeState, Plan, Share, Storage, human};
 
 use super::bar::Bar;
 use super::table::Column::{Left, Right};
@@ -33,15 +33,20 @@ impl View<'_> {
     pub fn usage(&self, page: &mut Page, plan: &Plan, against: Against) {
         let shown = self.shown(plan);
         let mut lanes: BTreeMap<Option<Lane>, Vec<Row>> = BTreeMap::new();
-        let first_lane = plan.shares().map(|share| share.lane).min();
+        // Under --path, other data is worth a table only if it has to make room.
+        let rest_stays = !plan.options.data.paths.is_empty()
+            && plan.shares().all(|share| share.lane.blocks != BlockSet::Rest || share.excess() == 0);
+        let is_shown = |share: &&Share| !rest_stays || share.lane.blocks != BlockSet::Rest;
+        let first_lane = plan.shares().filter(is_shown).map(|share| share.lane).min();
         for &at in &shown {
             let node = &plan.nodes[at];
             let later = if let Against::Result(after) = against { after.nodes.get(at) } else { None };
-            for share in &node.shares {
+            for share in node.shares.iter().filter(is_shown) {
                 let mut row = self.row(node, share, against, later);
                 let storage =
                     self.snapshot.nodes.get(at).and_then(|node| node.storage_of(share.lane.storage));
-                row.bar.other = storage.map_or(0, Storage::other);
+                row.bar.other =
+                    storage.filter(|_| share.lane.set(&plan.sets).is_none()).map_or(0, Storage::other);
                 lanes.entry(Some(share.lane)).or_default().push(row);
             }
             if node.shares.is_empty() {
@@ -52,9 +57,9 @@ impl View<'_> {
         for (lane, rows) in &lanes {
             page.gap();
             if let Some(lane) = lane.filter(|_| several) {
-                page.line(&self.lane_title(lane));
+                page.line(&self.lane_title(lane, plan));
             }
-            table(rows, against).write(page);
+            table(rows, against, lane.is_some_and(|lane| lane.set(&plan.sets).is_some())).write(page);
         }
         if !lanes.is_empty() {
             page.line(&legend(against, lanes.values().flatten().any(|row| row.bar.other > 0)));
@@ -98,9 +103,13 @@ impl View<'_> {
         Row { name: self.name(node), bar, standing: why_idle(node) }
     }
 
-    fn lane_title(&self, Lane { storage, blocks }: Lane) -> String {
+    fn lane_title(&self, lane @ Lane { storage, blocks }: Lane, plan: &Plan) -> String {
         match blocks {
             BlockSet::All => format!("{storage} storage"),
+            BlockSet::Rest => format!("{storage} storage, other data"),
+            BlockSet::Set(_) => {
+                format!("{storage} storage, {}", lane.set(&plan.sets).map_or("", DataSet::name))
+            }
             BlockSet::Pool(pool) => {
                 let pool = self.snapshot.pools.get(pool.index()).cloned().unwrap_or_default();
                 format!("{storage} storage, block pool {} {}", pool.id, pool.uri)
@@ -113,7 +122,8 @@ fn why_idle(node: &NodePlan) -> String {
     if node.state == NodeState::InService { "left out".to_owned() } else { node.state.to_string() }
 }
 
-fn table(rows: &[Row], against: Against) -> Table {
+/// A set may be a tiny part of each node, so its bars are drawn to the scale of the longest.
+fn table(rows: &[Row], against: Against, is_set: bool) -> Table {
     let (node, capacity, target) = (Left("NODE"), Right("CAPACITY"), Right("TARGET"));
     let mut table = Table::new(&match against {
         Against::Nothing => [node, capacity, Right("USED"), Right("USE"), target, Left("GROUP")],
@@ -137,8 +147,15 @@ fn table(rows: &[Row], against: Against) -> Table {
         ]);
     }
     let width = WIDTH.saturating_sub(table.width()).clamp(BAR_WIDTHS.0, BAR_WIDTHS.1);
-    let scale = format!("0%{:>1$}", "100%", width - 2);
-    table.append(iter::once(scale).chain(rows.iter().map(|row| row.bar.draw(width))));
+    let longest =
+        rows.iter().map(|Row { bar, .. }| bar.before.max(bar.after).max(bar.target.unwrap_or(0))).max();
+    let full = longest.filter(|_| is_set);
+    let scale = match full {
+        Some(bytes) => format!("0{:>1$}", human::bytes(bytes), width - 1),
+        None => format!("0%{:>1$}", "100%", width - 2),
+    };
+    let draw = |row: &Row| Bar { capacity: full.unwrap_or(row.bar.capacity), ..row.bar }.draw(width);
+    table.append(iter::once(scale).chain(rows.iter().map(draw)));
     table
 }
 

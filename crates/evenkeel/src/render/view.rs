@@ -139,9 +139,13 @@ fn shared_domain(snapshot: &Snapshot) -> Option<&str> {
     domains.find(|domain| hosts().all(|host| host.ends_with(domain)))
 }
 
-fn policy_line(plan: &Plan) -> String {
+pub fn policy_line(plan: &Plan) -> String {
     let options = &plan.options;
-    let unit = if options.policy == Policy::NodeFeatures { "target" } else { "capacity" };
+    let unit = if options.policy == Policy::NodeFeatures || !options.data.paths.is_empty() {
+        "target"
+    } else {
+        "capacity"
+    };
     let several = plan.ceilings.iter().count() > 1;
     let ceilings = plan.ceilings.iter().map(|(storage, fraction)| {
         let on = if several { format!(" on {storage}") } else { String::new() };

@@ -18,6 +18,7 @@ pub use lists::{node_filters, pool_ids, strict_node_filters};
 
 use self::serve::ServeSettings;
 use crate::args::{ClusterArgs, LimitArgs, PolicyArgs};
+use crate::in_use::DataSettings;
 
 pub const MILLISECOND: Duration = Duration::from_millis(1);
 
@@ -25,6 +26,7 @@ pub const MILLISECOND: Duration = Duration::from_millis(1);
 pub struct Settings {
     pub plan: PlanOptions,
     pub run: RunSettings,
+    pub data: DataSettings,
     /// How long to watch the nodes' connections for, under `node-features`.
     pub usual_connections: Duration,
     pub principal: Option<String>,
@@ -46,6 +48,7 @@ impl Settings {
         let mut settings = Self {
             plan: PlanOptions::default(),
             run: RunSettings::default(),
+            data: DataSettings::default(),
             usual_connections: Duration::from_secs(6),
             principal: None,
             keytab: None,
@@ -83,7 +86,7 @@ impl Settings {
         plan.move_only_copies |= args.move_only_copies;
         plan.pools = args.blockpools.iter().map(|id| id.trim().to_owned()).collect();
         plan.filters = strict_node_filters(&args.filters)?;
-        Ok(())
+        self.data.take(&args.data, &mut plan.data)
     }
 
     pub fn take_limits(&mut self, args: &LimitArgs) {

@@ -149,13 +149,14 @@ impl Cluster for LiveCluster {
         self.tasks.block_on(self.session.set_record(name, text))
     }
 
-    fn walk(
+    fn walk_after(
         &mut self,
         pool: PoolId,
         path: &str,
+        after: &str,
         visit: &mut dyn FnMut(File) -> ControlFlow<()>,
     ) -> Result<(), ClusterError> {
-        walk::walk(&self.session, &self.tasks, pool, path, visit)
+        walk::Walk { session: &self.session, tasks: &self.tasks, pool }.run(path, after, visit)
     }
 }
 

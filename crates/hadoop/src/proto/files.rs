@@ -12,6 +12,8 @@ pub struct FileStatus {
     pub name: Vec<u8>,
     #[prost(uint64, required, tag = "7")]
     pub modified: u64,
+    #[prost(uint64, required, tag = "8")]
+    pub accessed: u64,
     #[prost(uint32, optional, tag = "10")]
     pub replication: Option<u32>,
     #[prost(message, optional, tag = "12")]

@@ -8,6 +8,7 @@ use evenkeel_core::{Lane, Move, NodeId, Plan, PoolId, Share};
 
 use super::queue::{Queue, Rank};
 use super::stock::Stock;
+use super::worth::FastNodes;
 use crate::desk::Desk;
 
 pub(super) const URGENT: u8 = 0;
@@ -68,6 +69,7 @@ pub(super) struct Board {
     by_node: Vec<Range<usize>>,
     pools: Vec<PoolId>,
     pub blocks_in_stock: usize,
+    pub fast: FastNodes,
     /// Seats that have newly become takers.
     pub new_takers: Vec<usize>,
 }
@@ -139,6 +141,7 @@ impl Board {
             by_node: Vec::new(),
             pools: pools.to_vec(),
             blocks_in_stock: 0,
+            fast: FastNodes::of(plan),
             new_takers: Vec::new(),
         };
         let mut tables: BTreeMap<Lane, usize> = BTreeMap::new();
@@ -206,10 +209,10 @@ impl Board {
     }
 
     /// Counts a move that has started, or with `undo` takes back one that failed.
-    pub fn count(&mut self, order: &Move, undo: bool) {
+    pub fn count(&mut self, desk: &Desk, order: &Move, undo: bool) {
         let bytes = order.stored_bytes() as i64 * if undo { -1 } else { 1 };
         for (node, bytes) in [(order.source, -bytes), (order.target, bytes)] {
-            let is_in_lane = |lane: Lane| lane.storage == order.storage && lane.has_pool(order.block.pool);
+            let is_in_lane = |lane: Lane| lane.has(order.block, order.storage, desk.guard.marks());
             if let Some(seat) = self.seats_of(node).find(|&seat| is_in_lane(self.seats[seat].share.lane)) {
                 self.tables[self.seats[seat].table].has_refunds |= undo;
                 self.change(seat, |share| share.used_bytes = share.used_bytes.saturating_add_signed(bytes));

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use evenkeel_core::{Block, NodeId, Topology, Unreported};
+use evenkeel_core::{Block, Hold, NodeId, Topology, Unreported};
 
 use super::board::{Board, HELPER, Seat, URGENT};
 use super::stock::MOST_KEPT;
+use super::worth::Worth;
 use crate::desk::Desk;
 
 /// How many givers a search looks at: the neediest, those in the taker's rack, and others in turn.
@@ -22,6 +23,8 @@ const WIDENS_SPREAD: f64 = 0.05;
 const GIVER_IS_HELPER: f64 = 1.0;
 const GIVER_NOT_URGENT: f64 = 4.0;
 const GIVER_NEARLY_DONE: f64 = 0.5;
+/// Outweighs any choice of proxy, so that a run that is cut short has made the moves that matter.
+const WORTH: f64 = 3.5;
 
 pub(super) struct Choice {
     pub giver: usize,
@@ -38,7 +41,7 @@ pub(super) enum Miss {
 
 /// The bytes that would move, if this block may go from the giver to the taker and would help.
 fn vet(desk: &Desk, block: &Block, listed_at: Duration, giver: &Seat, taker: &Seat) -> Option<u64> {
-    let bytes = giver.share.lane.bytes_of(block, giver.node)?;
+    let bytes = giver.share.lane.bytes_of(block, giver.node, desk.guard.marks())?;
     if !giver.share.gains_by_giving(&taker.share, bytes) {
         return None;
     }
@@ -108,12 +111,18 @@ impl Board {
                 let Some(bytes) = vet(desk, block, giver.stock.listed_at, giver, taker) else { continue };
                 let topology = desk.guard.topology();
                 let widens = widens(topology, block, giver, taker);
+                let worth = match self.fast.worth(block, giver.node, taker.node) {
+                    Worth::Rescues => -WORTH,
+                    Worth::Neutral => 0.0,
+                    Worth::Strands => WORTH,
+                };
                 for proxy in proxies {
                     // A proxy that has data to take spends on this move time that it needs for its own.
                     let own_work: f64 =
                         self.seats_of(proxy).map(|seat| self.seats[seat].seconds_left()).sum();
                     let seconds = desk.traffic.seconds(proxy, taker.node, bytes);
                     let cost = giver_cost
+                        + worth
                         + desk.traffic.load(proxy)
                         + 2.0 * (own_work + seconds) / (longest + seconds)
                         + READ_ACROSS_RACKS * f64::from(topology.rack(proxy) != taker.rack)
@@ -131,7 +140,7 @@ impl Board {
         best.map(|(_, choice)| choice).ok_or(miss)
     }
 
-    /// The blocks of a listing that some taker could have: first those for the starved, then the largest.
+    /// The blocks of a listing that some taker could have: first those for the starved, then by worth and size.
     /// Also says whether any was passed over while its last move settles.
     pub fn sift(
         &mut self,
@@ -154,20 +163,34 @@ impl Board {
 
         let giver = &self.seats[giver];
         let mut met_unsettled = false;
-        let mut usable: Vec<(bool, u64, Block)> = Vec::new();
+        let mut usable: Vec<(bool, Worth, u64, Block)> = Vec::new();
         for block in blocks {
             let has_proxy =
                 || desk.guard.proxies(&block, giver.node).any(|proxy| desk.traffic.retired(proxy).is_none());
             if desk.pinned.contains(&(block.key, giver.node)) || !has_proxy() {
                 continue;
             }
-            met_unsettled |= desk.ledger.as_of(listed_at).is_unsettled(&block);
-            let found = takers.iter().enumerate().find_map(|(place, &taker)| {
-                Some((place < starved, vet(desk, &block, listed_at, giver, &self.seats[taker])?))
+            met_unsettled |= desk.ledger.as_of(listed_at).is_unsettled(&block)
+                || desk.guard.marks().hold(&block, giver.node, None) == Some(Hold::Unscanned);
+            let mut offers = takers.iter().enumerate().filter_map(|(place, &taker)| {
+                let taker = &self.seats[taker];
+                let bytes = vet(desk, &block, listed_at, giver, taker)?;
+                Some((place < starved, self.fast.worth(&block, giver.node, taker.node), bytes))
             });
-            usable.extend(found.map(|(for_starved, bytes)| (for_starved, bytes, block)));
+            let Some((for_starved, worth, bytes)) = offers.next() else { continue };
+            let could_rescue = worth == Worth::Neutral && self.fast.is_stranded(&block);
+            let rescues = could_rescue && offers.any(|(_, worth, _)| worth == Worth::Rescues);
+            usable.push((for_starved, if rescues { Worth::Rescues } else { worth }, bytes, block));
         }
-        usable.sort_by_key(|&(for_starved, bytes, _)| std::cmp::Reverse((for_starved, bytes)));
+        // While listings show stranded blocks, the others wait for a later one.
+        if usable.iter().any(|(_, worth, ..)| *worth == Worth::Rescues) {
+            let serves_slow_taker =
+                takers[..starved].iter().any(|&taker| !self.fast.has(self.seats[taker].node));
+            usable.retain(|&(for_starved, worth, ..)| {
+                worth == Worth::Rescues || (for_starved && serves_slow_taker)
+            });
+        }
+        usable.sort_by_key(|&(for_starved, worth, bytes, _)| (!for_starved, worth, std::cmp::Reverse(bytes)));
         (usable.into_iter().take(MOST_KEPT).map(|(.., block)| block).collect(), met_unsettled)
     }
 }

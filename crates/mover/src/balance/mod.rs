@@ -2,14 +2,18 @@
 
 mod board;
 mod choice;
+mod labelled;
 mod pass;
 mod queue;
 mod stock;
+mod supply;
+mod worth;
 
 use std::time::Duration;
 
-use evenkeel_core::{Cause, NodeId, Plan, PlanOptions, PoolId, Reason, Snapshot};
+use evenkeel_core::{Cause, DataOptions, NodeId, Plan, PlanOptions, PoolId, Reason, Snapshot};
 
+use self::labelled::Bringing;
 use self::pass::Pass;
 use crate::engine::Engine;
 use crate::ledger::SETTLING;
@@ -54,19 +58,29 @@ pub fn balance(
             }
             pools => Ok(pools),
         })?;
-    let mut run = Run { engine, pools, planner };
+    let mut run = Run { engine, pools, planner, data: &options.data };
     let (mut plan, mut snapshot) = run.plan(0.0)?;
     let before = plan.clone();
     let (mut passes, mut idle, mut without_gain, mut nearest) = (0, 0, 0, u64::MAX);
     let mut unlisted = Vec::new();
     run.announce(&plan);
-    while !plan.is_empty() && run.engine.desk.stop.is_none() {
-        run.engine.start_pacing(&snapshot, &run.pools)?;
-        let desk = &mut run.engine.desk;
-        desk.expected = Expected::starting_from(&desk.snapshot);
-        desk.traffic.retry_full_disks(desk.cluster.now());
-        let (moves_before, margin) = (desk.tally.moves, margin(passes));
-        let mut pass = Pass::new(desk, &plan, snapshot.makeup, &run.pools, run.planner, margin);
+    while plan.label_bytes > 0 && idle < 2 && run.engine.desk.stop.is_none() {
+        let moves_before = run.begin_pass(&snapshot)?;
+        let mut work = Bringing::work(&mut run.engine.desk, &plan, &run.pools);
+        run.engine.drive(&mut work);
+        idle = if run.engine.desk.tally.moves > moves_before { 0 } else { idle + 1 };
+        // Blocks that were passed over while they settled are worth one more look.
+        if idle == 1 {
+            run.engine.pause(SETTLING);
+        }
+        run.engine.settle();
+        (plan, snapshot) = run.plan(0.0)?;
+    }
+    idle = 0;
+    while plan.bytes_to_move > plan.label_bytes && run.engine.desk.stop.is_none() {
+        let (moves_before, margin) = (run.begin_pass(&snapshot)?, margin(passes));
+        let mut pass =
+            Pass::new(&mut run.engine.desk, &plan, snapshot.makeup, &run.pools, run.planner, margin);
         run.engine.drive(&mut pass);
         let had_to_wait = pass.met_unsettled();
         unlisted = pass.unlisted();
@@ -103,16 +117,26 @@ fn margin(passes: u32) -> f64 {
 struct Run<'a, 'p> {
     engine: Engine<'a>,
     pools: Vec<PoolId>,
+    data: &'a DataOptions,
     planner: &'a mut Planner<'p>,
 }
 
 impl Run<'_, '_> {
     /// Plans on the latest snapshot, with a fresh survey unless the run is stopping.
     fn plan(&mut self, margin: f64) -> Result<(Plan, Snapshot), ClusterError> {
-        let mut snapshot = self.engine.surveyed(&self.pools);
+        let mut snapshot = self.engine.surveyed(&self.pools, self.data);
         let plan = (self.planner)(&mut snapshot, margin)?;
         snapshot.survey = Default::default();
         Ok((plan, snapshot))
+    }
+
+    /// Gives the moves made so far.
+    fn begin_pass(&mut self, snapshot: &Snapshot) -> Result<u64, ClusterError> {
+        self.engine.start_pacing(snapshot, &self.pools)?;
+        let desk = &mut self.engine.desk;
+        desk.expected = Expected::starting_from(&desk.snapshot);
+        desk.traffic.retry_full_disks(desk.cluster.now());
+        Ok(desk.tally.moves)
     }
 
     /// Shows the plan, unless the run must stop instead.
@@ -130,9 +154,13 @@ impl Run<'_, '_> {
         let desk = &mut self.engine.desk;
         let is_deferred =
             after.nodes.iter().flat_map(|node| &node.reasons).any(|reason| reason.cause == Cause::Deferred);
+        let is_outside = self.data.paths.is_empty()
+            && desk.snapshot.scan.coverage.iter().any(|path| path.blocks_outside > 0);
         let ending = match desk.stop.take() {
             Some(Ending::Failed(error)) if desk.tally.moves == 0 => return Err(error),
-            Some(Ending::ByteLimit | Ending::TimeLimit) | None if after.distance() == 0 && !is_deferred => {
+            Some(Ending::ByteLimit | Ending::TimeLimit) | None
+                if after.distance() == 0 && !is_deferred && !is_outside =>
+            {
                 Ending::Done
             }
             Some(ending) => ending,

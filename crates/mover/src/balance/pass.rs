@@ -10,6 +10,7 @@ use super::Planner;
 use super::board::{Board, URGENT};
 use super::choice::Miss;
 use super::queue::Rank;
+use super::supply::Supply;
 use crate::desk::Desk;
 use crate::engine::Work;
 use crate::{ClusterError, Ending, Listing, Outcome, Refusal};
@@ -33,6 +34,7 @@ enum Appetite {
 
 pub(super) struct Pass<'a, 'p> {
     board: Board,
+    supply: Supply,
     appetites: Vec<Appetite>,
     hungry: BinaryHeap<Reverse<(Rank, usize)>>,
     waiting: VecDeque<usize>,
@@ -63,6 +65,7 @@ impl<'a, 'p> Pass<'a, 'p> {
         Self {
             appetites: vec![Appetite::Sated; board.seats.len()],
             board,
+            supply: Supply::new(plan, pools),
             hungry: BinaryHeap::new(),
             waiting: VecDeque::new(),
             retry_at: Duration::ZERO,
@@ -134,7 +137,7 @@ impl<'a, 'p> Pass<'a, 'p> {
                     if let Ok(Some(order)) =
                         desk.start(&block, giver.stock.listed_at, [giver.node, choice.proxy, node])
                     {
-                        self.board.count(&order, false);
+                        self.board.count(desk, &order, false);
                     }
                     self.board.rank(choice.giver);
                     self.board.seats[taker].misses = 0;
@@ -190,17 +193,20 @@ impl<'a, 'p> Pass<'a, 'p> {
         }
     }
 
-    fn next_to_list(&mut self, desk: &Desk) -> Option<usize> {
+    fn next_to_list(&mut self, desk: &Desk, passed_over: &[usize]) -> Option<usize> {
         let board = &self.board;
         let is_short = board.blocks_in_stock < STOCK.0 + STOCK.1 * desk.moves_in_flight();
-        let lows = (0..board.tables.len()).filter(|&table| board.is_live(table)).filter_map(|table| {
-            let (rank, seat) = board.tables[table].low.first()?;
-            // A class of giver goes first only if it has stock.
-            let outranks = board.tables[table].stocked.first().is_none_or(|(stocked, _)| rank.0 < stocked.0);
-            let is_urgent =
-                rank.0 == URGENT && board.blocks_in_stock < 4 * (STOCK.0 + STOCK.1 * desk.moves_in_flight());
-            (is_short || outranks || is_urgent || desk.moves_in_flight() == 0).then_some((rank, seat))
-        });
+        let lows = (0..board.tables.len())
+            .filter(|table| board.is_live(*table) && !passed_over.contains(table))
+            .filter_map(|table| {
+                let (rank, seat) = board.tables[table].low.first()?;
+                // A class of giver goes first only if it has stock.
+                let outranks =
+                    board.tables[table].stocked.first().is_none_or(|(stocked, _)| rank.0 < stocked.0);
+                let is_urgent = rank.0 == URGENT
+                    && board.blocks_in_stock < 4 * (STOCK.0 + STOCK.1 * desk.moves_in_flight());
+                (is_short || outranks || is_urgent || desk.moves_in_flight() == 0).then_some((rank, seat))
+            });
         lows.min().map(|(_, seat)| seat).or_else(|| {
             let can_ask =
                 |&seat: &usize| board.seats[seat].as_giver.is_some() && board.seats[seat].stock.can_ask();
@@ -228,10 +234,24 @@ impl Work for Pass<'_, '_> {
         if is_retry && desk.may_start() && desk.moves_in_flight() == 0 && !desk.is_listing() {
             self.start_afresh(desk);
         }
+        let (mut has_swept, mut passed_over) = (false, Vec::new());
         while desk.may_list()
             && desk.may_start()
-            && let Some(giver) = self.next_to_list(desk)
+            && let Some(giver) = self.next_to_list(desk, &passed_over)
         {
+            if self.supply.serves(self.board.seats[giver].share.lane.blocks) {
+                // One part at a time, so that the loop goes on in between.
+                if !std::mem::replace(&mut has_swept, true)
+                    && let Some(had_to_wait) =
+                        self.supply.restock(&mut self.board, desk, giver, &self.starved)
+                {
+                    self.met_unsettled |= had_to_wait;
+                    self.wake_waiting(usize::MAX);
+                } else {
+                    passed_over.push(self.board.seats[giver].table);
+                }
+                continue;
+            }
             let seat = &mut self.board.seats[giver];
             let wanted = seat.wants_out();
             if let Some(listing) =
@@ -265,7 +285,7 @@ impl Work for Pass<'_, '_> {
 
     fn ended(&mut self, desk: &mut Desk, order: &Move, outcome: &Outcome) {
         if *outcome != Outcome::Copied {
-            self.board.count(order, true);
+            self.board.count(desk, order, true);
         }
         if let Outcome::Refused(Refusal::Outdated, _) = outcome {
             self.to_list.extend(self.board.seats_of(order.source));

@@ -8,10 +8,10 @@ use std::time::Duration;
 use evenkeel_core::{Block, Lane, NodeId, PoolId, Snapshot};
 
 use crate::Listing;
+use crate::desk::SHELF_LIFE;
 use crate::look::{listed_bytes, mean_replica_bytes};
+use crate::sweep::Part;
 
-/// Older lists of replicas are not trusted.
-const SHELF_LIFE: Duration = Duration::from_secs(120);
 const USUAL_BLOCKS: (u64, u64) = (16, 96);
 const MOST_BLOCKS: u64 = 8192;
 pub(super) const MOST_KEPT: usize = 128;
@@ -42,6 +42,8 @@ pub(super) struct Stock {
     node_blocks: Option<u64>,
     /// Whether a listing has shown any block at all.
     pub has_listed: bool,
+    /// Whether a sweep has reached its end since it last gave anything.
+    swept_in_vain: bool,
 }
 
 impl Stock {
@@ -57,7 +59,7 @@ impl Stock {
                 min_block_bytes: mean_bytes.min(snapshot.block_size) / 2,
                 growth: 1,
                 // An old NameNode lists every type of storage, so a small one takes more tries to hit.
-                tries: (3 * node.used() / lane.used_on(node).max(1)).clamp(3, 64),
+                tries: (3 * node.used() / lane.used_on(snapshot, id).max(1)).clamp(3, 64),
             })
         };
         Self {
@@ -155,6 +157,16 @@ impl Stock {
         }
         self.searches.retain(|search| search.tries > 0);
         (self.kept, self.blocks, self.listed_at) = (usable.len(), usable, asked_at);
+    }
+
+    /// Takes its share of a sweep, and gives up after a whole round without any.
+    pub fn swept(&mut self, usable: Vec<Block>, part: &Part) {
+        self.has_listed = true;
+        if usable.is_empty() && part.is_last && (part.is_first || self.swept_in_vain) {
+            self.searches.clear();
+        }
+        self.swept_in_vain = usable.is_empty() && (part.is_last || self.swept_in_vain);
+        (self.kept, self.blocks, self.listed_at) = (usable.len(), usable, part.listed_at);
     }
 
     pub fn listing_failed(&mut self, pool: PoolId) {

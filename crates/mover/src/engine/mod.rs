@@ -5,7 +5,7 @@ mod work;
 
 use std::time::Duration;
 
-use evenkeel_core::{PoolId, Snapshot, Unreported, human};
+use evenkeel_core::{DataOptions, PoolId, Snapshot, human};
 
 pub(crate) use self::work::Work;
 use self::work::{Pause, Settle};
@@ -13,7 +13,7 @@ use crate::desk::Desk;
 use crate::pace::Pacer;
 use crate::settle::Settling;
 use crate::watch::Hold;
-use crate::{ClusterError, Ending, ErrorKind, Event, Interrupt, LimitRecord, Progress, Request, look};
+use crate::{ClusterError, Ending, ErrorKind, Event, Interrupt, LimitRecord, Progress, Request, look, scan};
 
 /// How soon an interruption is noticed.
 const TICK: Duration = Duration::from_millis(200);
@@ -63,21 +63,36 @@ impl Engine<'_> {
         self.pacer.iter_mut().for_each(Pacer::forget_looks);
     }
 
-    /// The latest snapshot with a survey, once the cluster is fit for one. Only while nothing moves.
-    /// If the run fails or is interrupted, the usage is projected and there is no survey.
-    pub fn surveyed(&mut self, pools: &[PoolId]) -> Snapshot {
+    /// The latest snapshot with a survey and a scan, once the cluster is fit for them. Only while nothing
+    /// moves. If the run fails or is interrupted, the usage is projected and there is no survey.
+    pub fn surveyed(&mut self, pools: &[PoolId], data: &DataOptions) -> Snapshot {
         while !matches!(self.desk.stop, Some(Ending::Interrupted | Ending::Failed(_))) {
             self.forget_polls();
             let desk = &mut self.desk;
             let mut snapshot = desk.snapshot.clone();
-            match look::survey_with(desk.cluster, &mut snapshot, pools, |block| {
-                desk.ledger.drop_doomed(block)
-            }) {
-                Ok(()) => {
+            let correct = |block: &mut _| desk.ledger.drop_doomed(block);
+            let scanned = look::survey_with(desk.cluster, &mut snapshot, pools, correct).and_then(|()| {
+                let rules = scan::rules(desk.cluster)?;
+                scan::scan_with(
+                    desk.cluster,
+                    &snapshot,
+                    (data, &rules),
+                    desk.horizons.clone(),
+                    desk.observer,
+                    correct,
+                )
+            });
+            match scanned {
+                Ok(scan) => {
+                    snapshot.scan = scan.clone();
+                    desk.set_scan(scan);
                     desk.watch.surveyed(&snapshot, desk.cluster.now());
                     if desk.stop.is_some() || desk.watch.hold(desk.now()).is_none() {
                         return snapshot;
                     }
+                }
+                Err(_) if desk.observer.interrupt() > Interrupt::None => {
+                    desk.stop = Some(Ending::Interrupted)
                 }
                 Err(error) if desk.stop.is_some() => self.fail(error),
                 Err(error) => self.troubled(error),
@@ -232,13 +247,7 @@ impl Engine<'_> {
             }
             Event::Listed(listing, blocks) => {
                 self.desk.listing_answered();
-                for block in blocks.iter().flatten() {
-                    self.desk.ledger.saw(block, now);
-                    if self.desk.guard.is_unhealthy(block) && !self.desk.ledger.as_of(now).is_unsettled(block)
-                    {
-                        self.desk.ledger.saw_unhealthy(block, listing.node, now);
-                    }
-                }
+                blocks.iter().flatten().for_each(|block| self.desk.saw(block, Some(listing.node)));
                 self.health.is_urgent |= blocks.is_err();
                 work.listed(&mut self.desk, listing, blocks);
             }

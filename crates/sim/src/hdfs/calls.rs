@@ -80,14 +80,15 @@ impl Cluster for ModelCluster {
         Ok(())
     }
 
-    fn walk(
+    fn walk_after(
         &mut self,
         pool: PoolId,
         path: &str,
+        after: &str,
         visit: &mut dyn FnMut(File) -> ControlFlow<()>,
     ) -> Result<(), ClusterError> {
         self.reachable()?;
-        self.walk_files(pool, path, visit)
+        self.walk_files(pool, path, after, visit)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use evenkeel_core::{Block, NodeState, PoolId};
+use evenkeel_core::{Block, NodeState, PoolId, is_under};
 use evenkeel_mover::{ClusterError, ErrorKind, File, Listing};
 use rand::RngExt;
 
@@ -69,16 +69,24 @@ impl ModelCluster {
         &mut self,
         pool: PoolId,
         under: &str,
+        after: &str,
         visit: &mut dyn FnMut(File) -> ControlFlow<()>,
     ) -> Result<(), ClusterError> {
         let under = under.trim_end_matches('/');
-        let mut found = under.is_empty();
-        for cohort in 0..self.blocks.cohort_count() {
+        let mut found = under.is_empty() || !after.is_empty();
+        let place = after.rsplit_once("/f").and_then(|(_, name)| name.split_once('-'));
+        let last =
+            place.and_then(|(cohort, part)| Some((cohort.parse::<u32>().ok()?, part.parse::<usize>().ok()?)));
+        for cohort in last.map_or(0, |(cohort, _)| cohort)..self.blocks.cohort_count() {
+            let folder = format!("/data/d{}", cohort % FOLDERS);
+            if !is_under(&folder, under) && !under.starts_with(&format!("{folder}/f{cohort}-")) {
+                continue;
+            }
             let ids: Vec<u64> = self.blocks.cohort(cohort).collect();
-            for (part, ids) in ids.chunks(BLOCKS_PER_FILE).enumerate() {
-                let path = format!("/data/d{}/f{cohort}-{part}", cohort % FOLDERS);
-                let inside =
-                    path.strip_prefix(under).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+            let is_new = |&(part, _): &(usize, &[u64])| Some((cohort, part)) > last;
+            for (part, ids) in ids.chunks(BLOCKS_PER_FILE).enumerate().filter(is_new) {
+                let path = format!("{folder}/f{cohort}-{part}");
+                let inside = is_under(&path, under);
                 let form = self.blocks.form(ids[0]);
                 if !inside || form.pool != pool {
                     continue;
@@ -92,7 +100,7 @@ impl ModelCluster {
                 self.judge.listed(&blocks);
                 let replication =
                     if form.stripe.is_some() { 0 } else { self.blocks.written(ids[0]).len() as u16 };
-                if visit(File { path, replication, blocks }).is_break() {
+                if visit(File { path, replication, touched: None, blocks, growing: None }).is_break() {
                     return Ok(());
                 }
             }

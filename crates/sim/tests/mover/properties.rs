@@ -154,13 +154,14 @@ impl Cluster for Mortal<'_> {
         self.while_alive()?.set_record(name, text)
     }
 
-    fn walk(
+    fn walk_after(
         &mut self,
         pool: PoolId,
         path: &str,
+        after: &str,
         visit: &mut dyn FnMut(File) -> ControlFlow<()>,
     ) -> Result<(), ClusterError> {
-        self.model.walk(pool, path, visit)
+        self.model.walk_after(pool, path, after, visit)
     }
 }
 

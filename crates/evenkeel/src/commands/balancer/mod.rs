@@ -50,6 +50,8 @@ fn prepare(args: &StockArgs) -> Result<(Inputs, Option<Service>)> {
     if let Ok(milliseconds @ 1..) = u64::try_from(args.hot_block_time_interval) {
         run.hot_window = Duration::from_millis(milliseconds);
     }
+    // Hadoop's balancer moves HBase's blocks like any others.
+    inputs.settings.data.move_hbase = true;
     let service = args.as_service.then(|| Service::of(&inputs)).transpose()?;
     signals::catch()?;
     Ok((inputs, service))
