@@ -71,6 +71,8 @@ pub struct DemoArgs {
 
 #[derive(Args)]
 pub struct StatusArgs {
+    #[command(flatten)]
+    pub html: serve::HtmlArgs,
     /// Write the snapshot to this file, for a later --cluster
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -84,6 +86,8 @@ pub struct StatusArgs {
 
 #[derive(Args)]
 pub struct PlanArgs {
+    #[command(flatten)]
+    pub html: serve::HtmlArgs,
     /// Write the plan to this file, for `evenkeel apply`
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -120,6 +124,8 @@ pub struct BalanceArgs {
 
 #[derive(Args)]
 pub struct CheckArgs {
+    #[command(flatten)]
+    pub html: serve::HtmlArgs,
     /// Check only under this path; may be repeated
     #[arg(long, value_name = "PATH", default_value = "/", value_parser = values::hdfs_path)]
     pub path: Vec<String>,
