@@ -8,7 +8,7 @@ pub const ROOT_QUEUE: &str = "root";
 pub const UNLABELLED: &str = "";
 pub const ANY_LABEL: &str = "*";
 pub(super) const PREFIX: &str = "yarn.scheduler.capacity.";
-const ACCESS: &str = "accessible-node-labels";
+pub(super) const ACCESS: &str = "accessible-node-labels";
 
 /// Values by their full keys.
 pub type Settings = BTreeMap<String, String>;

@@ -47,6 +47,11 @@ impl HostLabels {
         Self { label, exceptions: BTreeMap::new() }
     }
 
+    /// The host's label, or else that of one of its NodeManagers.
+    pub fn any_label(&self) -> Option<&String> {
+        self.label.as_ref().or_else(|| self.exceptions.values().flatten().next())
+    }
+
     pub fn of_port(&self, port: u16) -> Option<&String> {
         self.exceptions.get(&port).unwrap_or(&self.label).as_ref()
     }
