@@ -6,6 +6,7 @@ pub mod demo;
 pub mod hardware;
 pub mod labels;
 mod page;
+pub mod paths;
 pub mod plan;
 pub mod run;
 pub mod simulate;

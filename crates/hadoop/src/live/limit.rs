@@ -7,15 +7,15 @@ use evenkeel_mover::{ClusterError, LimitRecord};
 use futures_util::stream::{self, StreamExt};
 
 use super::pool::Pool;
+use super::records::RECORD_FOLDER;
 use super::session::{PROBES_AT_ONCE, Session};
 use crate::rpc::CallError;
 
-/// The record is the name of an empty folder in here, so writing it needs no DataNode and is atomic.
-const RECORD_FOLDER: &str = "/system/evenkeel";
 /// For this long after a change, each observation asks the nodes that do not show it yet.
 const WATCH_CHANGE: Duration = Duration::from_secs(120);
 const TRANSFERS_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// The record is the name of an empty folder, so writing it needs no DataNode and is atomic.
 fn record_name(record: LimitRecord) -> String {
     format!("limit-{}-raised-to-{}", record.old, record.raised)
 }

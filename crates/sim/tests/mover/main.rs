@@ -1,5 +1,6 @@
 //! The planner and the mover together on the model, with the model's judge as the check.
 
+mod paths;
 mod properties;
 mod situations;
 

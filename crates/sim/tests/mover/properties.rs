@@ -15,7 +15,7 @@ use super::*;
 /// Far beyond what any of these small clusters needs.
 const ENDLESS: Duration = Duration::from_secs(12 * 3600);
 
-fn for_each_seed(usual: Range<u64>, check: impl Fn(u64)) {
+pub fn for_each_seed(usual: Range<u64>, check: impl Fn(u64)) {
     let seeds = std::env::var("EVENKEEL_SEEDS").map_or(usual, |range| {
         let (from, to) = range.split_once("..").expect("EVENKEEL_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
@@ -30,7 +30,7 @@ fn for_each_seed(usual: Range<u64>, check: impl Fn(u64)) {
     }
 }
 
-fn case(seed: u64) -> (Snapshot, ModelOptions, PlanOptions) {
+pub fn case(seed: u64) -> (Snapshot, ModelOptions, PlanOptions) {
     let (snapshot, mut model) = clusters::random(seed);
     let options = PlanOptions {
         threshold: [10.0, 10.0, 5.0, 2.0][(seed / 3 % 4) as usize],
@@ -42,7 +42,7 @@ fn case(seed: u64) -> (Snapshot, ModelOptions, PlanOptions) {
     (snapshot, model, options)
 }
 
-struct Watchdog;
+pub struct Watchdog;
 
 impl Observer for Watchdog {
     fn progress(&mut self, progress: Progress) {
@@ -51,7 +51,7 @@ impl Observer for Watchdog {
 }
 
 /// Where each storage stands against 85%, or the mean and 5 points, worked out apart from the planner.
-fn assert_none_pushed_past_the_ceiling(before: &Snapshot, after: &Snapshot) {
+pub fn assert_none_pushed_past_the_ceiling(before: &Snapshot, after: &Snapshot) {
     for (was, is) in before.nodes.iter().zip(&after.nodes) {
         for (was, is) in was.storage.iter().zip(&is.storage).filter(|(was, is)| is.used > was.used) {
             let peers = before
