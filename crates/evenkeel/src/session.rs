@@ -260,7 +260,7 @@ impl<'a> Session<'a> {
 }
 
 /// The planner knows the DataNodes' limits, but not `--max-rate`.
-fn paced(mut plan: Plan, settings: &Settings) -> Plan {
+pub fn paced(mut plan: Plan, settings: &Settings) -> Plan {
     if let Some(rate) = settings.run.max_rate {
         plan.estimated_seconds = plan.estimated_seconds.max(plan.bytes_to_move as f64 / rate as f64);
     }

@@ -82,6 +82,8 @@ pub struct StatusArgs {
     pub cluster: ClusterArgs,
     #[command(flatten)]
     pub policy: PolicyArgs,
+    #[command(flatten)]
+    pub measuring: probe::MeasureArgs,
 }
 
 #[derive(Args)]

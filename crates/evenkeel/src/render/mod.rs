@@ -17,7 +17,7 @@ pub mod usage;
 pub mod view;
 pub mod words;
 
-pub use page::Page;
+pub use page::{Page, Part};
 pub use view::View;
 pub use words::{printable, shell_word, some_of};
 

@@ -32,7 +32,9 @@ pub fn scans<'a>(snapshot: &Snapshot, plan: &'a Plan) -> Vec<PathScan<'a>> {
     let scanners = Scanners::new(snapshot, &Figures::of(snapshot), plan.options.scan_rate);
     let scans = (0..).zip(&plan.sets).map(|(at, set)| {
         let seconds = |bytes: fn(&Share) -> u64| {
-            let held = |node: &NodePlan| node.shares.iter().filter(|it| it.lane.blocks == BlockSet::Set(at)).map(bytes).sum();
+            let held = |node: &NodePlan| {
+                node.shares.iter().filter(|it| it.lane.blocks == BlockSet::Set(at)).map(bytes).sum()
+            };
             scanners.time(&plan.nodes.iter().map(held).collect::<Vec<u64>>(), &set.makeup).seconds
         };
         let scan_seconds = seconds(|share| share.used_bytes);
@@ -56,8 +58,14 @@ pub fn write(page: &mut Page, scans: &[PathScan]) {
     if scans.is_empty() {
         return;
     }
-    let mut table =
-        Table::new(&[Left("PATH"), Right("FILES"), Right("SIZE"), Right("SCAN"), Right("AT BEST"), Right("RATIO")]);
+    let mut table = Table::new(&[
+        Left("PATH"),
+        Right("FILES"),
+        Right("SIZE"),
+        Right("SCAN"),
+        Right("AT BEST"),
+        Right("RATIO"),
+    ]);
     for scan in scans {
         table.row(vec![
             scan.name.to_owned(),

@@ -10,11 +10,12 @@ pub enum Column {
     Right(&'static str),
 }
 
+#[derive(Clone)]
 pub struct Table {
-    columns: Vec<Column>,
+    pub columns: Vec<Column>,
     widths: Vec<usize>,
     /// The titles first.
-    rows: Vec<Vec<String>>,
+    pub rows: Vec<Vec<String>>,
 }
 
 impl Table {
@@ -44,6 +45,7 @@ impl Table {
     }
 
     pub fn write(&self, page: &mut Page) {
+        page.table(self);
         let mut line = String::new();
         for row in &self.rows {
             line.clear();
@@ -57,7 +59,7 @@ impl Table {
                     line.extend(std::iter::repeat_n(' ', after + GUTTER));
                 }
             }
-            page.line(&line);
+            page.put(&line);
         }
     }
 }

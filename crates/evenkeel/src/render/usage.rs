@@ -103,7 +103,7 @@ impl View<'_> {
         Row { name: self.name(node), bar, standing: why_idle(node) }
     }
 
-    fn lane_title(&self, lane @ Lane { storage, blocks }: Lane, plan: &Plan) -> String {
+    pub fn lane_title(&self, lane @ Lane { storage, blocks }: Lane, plan: &Plan) -> String {
         match blocks {
             BlockSet::All => format!("{storage} storage"),
             BlockSet::Rest => format!("{storage} storage, other data"),
@@ -118,7 +118,7 @@ impl View<'_> {
     }
 }
 
-fn why_idle(node: &NodePlan) -> String {
+pub fn why_idle(node: &NodePlan) -> String {
     if node.state == NodeState::InService { "left out".to_owned() } else { node.state.to_string() }
 }
 

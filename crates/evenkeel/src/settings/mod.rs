@@ -31,15 +31,6 @@ pub struct Settings {
     pub usual_connections: Duration,
     pub principal: Option<String>,
     pub keytab: Option<PathBuf>,
-    /// Paths in HDFS whose data is in use.
-    pub hot: Vec<String>,
-    /// Paths in HDFS whose blocks never move.
-    pub leave: Vec<String>,
-    /// Files younger than this count as in use.
-    pub hot_age: Option<Duration>,
-    pub audit_log: Vec<PathBuf>,
-    /// Where the jobs' history is, as the file spells it.
-    pub history: Option<String>,
     pub serve: ServeSettings,
 }
 
@@ -52,11 +43,6 @@ impl Settings {
             usual_connections: Duration::from_secs(6),
             principal: None,
             keytab: None,
-            hot: Vec::new(),
-            leave: Vec::new(),
-            hot_age: None,
-            audit_log: Vec::new(),
-            history: None,
             serve: ServeSettings::default(),
         };
         settings.take_hadoop_keys(hadoop)?;

@@ -35,6 +35,8 @@ pub struct ListedBlock {
     pub block: Block,
     #[prost(string, repeated, tag = "2")]
     pub node_uuids: Vec<String>,
+    #[prost(string, repeated, tag = "3")]
+    pub volume_ids: Vec<String>,
     #[prost(int32, repeated, tag = "4")]
     pub storage_types: Vec<i32>,
     #[prost(bytes, optional, tag = "5")]

@@ -14,6 +14,8 @@ const GIVERS: (usize, usize, usize) = (3, 2, 3);
 /// Each giver's stock is read until it has offered this many moves.
 const OFFERS_PER_GIVER: usize = 6;
 const TAKERS_TO_TEST: usize = 8;
+/// Blocks that were written together lie together, so one listing without a stranded block proves little.
+const LOOKS_FOR_STRANDED: u8 = 2;
 
 // What counts against a move, where 1 is a proxy that is fully booked. Time comes first: the rest
 // only settles choices between proxies that are about as free.
@@ -31,6 +33,13 @@ pub(super) struct Choice {
     /// Its place in the giver's stock.
     pub block: usize,
     pub proxy: NodeId,
+}
+
+pub(super) struct Sifted {
+    /// `None` to look further for stranded blocks first.
+    pub usable: Option<Vec<Block>>,
+    /// There are none, and one was passed over while its last move settles.
+    pub had_to_wait: bool,
 }
 
 pub(super) enum Miss {
@@ -141,7 +150,7 @@ impl Board {
     }
 
     /// The blocks of a listing that some taker could have: first those for the starved, then by worth and size.
-    /// Also says whether any was passed over while its last move settles.
+    /// While listings may still show stranded blocks, the others wait for a later one.
     pub fn sift(
         &mut self,
         desk: &Desk,
@@ -150,7 +159,7 @@ impl Board {
         listed_at: Duration,
         starved: &[usize],
         thorough: bool,
-    ) -> (Vec<Block>, bool) {
+    ) -> Sifted {
         let (table_at, rack) = (self.seats[giver].table, self.seats[giver].rack);
         let table = &mut self.tables[table_at];
         let is_taker =
@@ -161,7 +170,7 @@ impl Board {
         takers.extend(table.takers.in_rack(rack).take(TAKERS_TO_TEST));
         table.takers.take_turns(&mut table.taker_turn, TAKERS_TO_TEST, &mut takers);
 
-        let giver = &self.seats[giver];
+        let (giver_at, giver) = (giver, &self.seats[giver]);
         let mut met_unsettled = false;
         let mut usable: Vec<(bool, Worth, u64, Block)> = Vec::new();
         for block in blocks {
@@ -182,15 +191,28 @@ impl Board {
             let rescues = could_rescue && offers.any(|(_, worth, _)| worth == Worth::Rescues);
             usable.push((for_starved, if rescues { Worth::Rescues } else { worth }, bytes, block));
         }
-        // While listings show stranded blocks, the others wait for a later one.
+        let had_to_wait = met_unsettled && usable.is_empty();
+        let has_fast_taker = takers.iter().any(|&taker| self.fast.has(self.seats[taker].node));
+        let serves_slow_taker = takers[..starved].iter().any(|&taker| !self.fast.has(self.seats[taker].node));
+        let could_rescue = has_fast_taker && !serves_slow_taker && !self.fast.has(giver.node);
+        let stock = &mut self.seats[giver_at].stock;
         if usable.iter().any(|(_, worth, ..)| *worth == Worth::Rescues) {
-            let serves_slow_taker =
-                takers[..starved].iter().any(|&taker| !self.fast.has(self.seats[taker].node));
+            stock.looks_without_stranded = 0;
             usable.retain(|&(for_starved, worth, ..)| {
                 worth == Worth::Rescues || (for_starved && serves_slow_taker)
             });
+        } else if could_rescue
+            && !thorough
+            && !usable.is_empty()
+            && stock.looks_without_stranded < LOOKS_FOR_STRANDED
+        {
+            stock.looks_without_stranded += 1;
+            return Sifted { usable: None, had_to_wait };
         }
         usable.sort_by_key(|&(for_starved, worth, bytes, _)| (!for_starved, worth, std::cmp::Reverse(bytes)));
-        (usable.into_iter().take(MOST_KEPT).map(|(.., block)| block).collect(), met_unsettled)
+        Sifted {
+            usable: Some(usable.into_iter().take(MOST_KEPT).map(|(.., block)| block).collect()),
+            had_to_wait,
+        }
     }
 }

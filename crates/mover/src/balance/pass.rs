@@ -272,10 +272,13 @@ impl Work for Pass<'_, '_> {
             Ok(blocks) => {
                 let seat = &mut self.board.seats[giver];
                 let was_whole = seat.stock.measure(listing, &blocks);
-                let (usable, met_unsettled) =
-                    self.board.sift(desk, giver, blocks, asked_at, &self.starved, was_whole);
-                self.met_unsettled |= met_unsettled && usable.is_empty();
-                self.board.seats[giver].stock.restock(listing, usable, was_whole, asked_at);
+                let sifted = self.board.sift(desk, giver, blocks, asked_at, &self.starved, was_whole);
+                self.met_unsettled |= sifted.had_to_wait;
+                let stock = &mut self.board.seats[giver].stock;
+                match sifted.usable {
+                    Some(usable) => stock.restock(listing, usable, was_whole, asked_at),
+                    None => stock.look_further(),
+                }
                 self.wake_waiting(FEW);
             }
             Err(_) => self.board.seats[giver].stock.listing_failed(listing.pool),

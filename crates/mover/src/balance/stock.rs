@@ -42,6 +42,7 @@ pub(super) struct Stock {
     node_blocks: Option<u64>,
     /// Whether a listing has shown any block at all.
     pub has_listed: bool,
+    pub looks_without_stranded: u8,
     /// Whether a sweep has reached its end since it last gave anything.
     swept_in_vain: bool,
 }
@@ -157,6 +158,12 @@ impl Stock {
         }
         self.searches.retain(|search| search.tries > 0);
         (self.kept, self.blocks, self.listed_at) = (usable.len(), usable, asked_at);
+    }
+
+    pub fn look_further(&mut self) {
+        self.searches
+            .iter_mut()
+            .for_each(|search| search.growth = (search.growth * 4).min(MOST_BLOCKS / USUAL_BLOCKS.0));
     }
 
     /// Takes its share of a sweep, and gives up after a whole round without any.

@@ -67,10 +67,12 @@ impl Supply {
         let mut had_to_wait = false;
         for giver in givers {
             let blocks = held.remove(&board.seats[giver].node).unwrap_or_default();
-            let (usable, waits) =
+            let sifted =
                 board.sift(desk, giver, blocks, part.listed_at, starved, part.is_first && part.is_last);
-            had_to_wait |= waits && usable.is_empty();
-            board.seats[giver].stock.swept(usable, &part);
+            had_to_wait |= sifted.had_to_wait;
+            if let Some(usable) = sifted.usable {
+                board.seats[giver].stock.swept(usable, &part);
+            }
             board.rank(giver);
         }
         Some(had_to_wait)

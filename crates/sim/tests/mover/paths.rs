@@ -106,7 +106,11 @@ fn a_run_cut_short_spends_its_bytes_on_stranded_blocks() {
         let options = PlanOptions { max_bytes, threshold: 2.0, ..options };
         let report = run(&mut model, &options, &RunSettings { max_bytes, ..RunSettings::default() });
         let rescued = before - stranded(&under(&mut model, "/"));
-        assert!(report.tally.moves > 100 && rescued as f64 >= 0.97 * report.tally.moves as f64, "{rescued} of {report:?}");
+        assert!(
+            report.tally.moves > 100 && rescued as f64 >= 0.97 * report.tally.moves as f64,
+            "{rescued} of {:?}",
+            report.tally
+        );
     }
 }
 
@@ -130,9 +134,11 @@ fn where_space_binds_hot_data_is_exchanged_for_cold() {
 #[test]
 fn a_run_without_speeds_does_not_undo_a_hot_rule() {
     let mut model = ModelCluster::new(&two_kinds(3, (100, 75), (100, 10)), 1);
-    save_rules(&mut model, &Rules { paths: [("/data/d0".into(), Wish::Hot)].into(), ..Rules::default() }).unwrap();
+    save_rules(&mut model, &Rules { paths: [("/data/d0".into(), Wish::Hot)].into(), ..Rules::default() })
+        .unwrap();
     let before = under(&mut model, "/data/d0");
-    let report = run(&mut model, &PlanOptions::under(evenkeel_core::Policy::Utilization), &RunSettings::default());
+    let report =
+        run(&mut model, &PlanOptions::under(evenkeel_core::Policy::Utilization), &RunSettings::default());
     assert!(report.tally.moves > 0);
     assert_eq!(under(&mut model, "/data/d0"), before);
 }
@@ -141,9 +147,15 @@ fn a_run_without_speeds_does_not_undo_a_hot_rule() {
 fn a_labelled_path_gets_one_move_for_each_block_outside_spread_by_speed() {
     let mut model = ModelCluster::new(&two_kinds(1, (900, 0), (900, 300)), 1);
     save_rules(&mut model, &read_on("/data/d0", ["n0".into(), "N3".into()])).unwrap();
-    let on = |blocks: &BTreeMap<u64, Block>, node| blocks.values().filter(|it| it.replica_on(NodeId(node)).is_some()).count();
+    let on = |blocks: &BTreeMap<u64, Block>, node| {
+        blocks.values().filter(|it| it.replica_on(NodeId(node)).is_some()).count()
+    };
     let before = under(&mut model, "/data/d0");
-    let report = run(&mut model, &with(DataOptions { only_labels: true, ..DataOptions::default() }), &RunSettings::default());
+    let report = run(
+        &mut model,
+        &with(DataOptions { only_labels: true, ..DataOptions::default() }),
+        &RunSettings::default(),
+    );
     let after = under(&mut model, "/data/d0");
     assert_eq!((report.ending, report.tally.moves as usize), (Ending::Done, before.len() - on(&before, 3)));
     // The slow node has more than its fifth already.
@@ -172,7 +184,8 @@ fn on_any_cluster_rules_hold_and_paths_do_no_harm() {
         assert_eq!((model.harm(), model.harm_from_races()), (vec![], vec![]));
         assert_none_pushed_past_the_ceiling(&snapshot, &model.truth());
         assert_eq!(under(&mut model, "/data/d0"), left);
-        let is_home = |block: &Block| block.stripe.is_some() || block.replicas.iter().any(|it| is_inside(it.node));
+        let is_home =
+            |block: &Block| block.stripe.is_some() || block.replicas.iter().any(|it| is_inside(it.node));
         let must_be_home = report.ending == Ending::Done && options.data.paths.is_empty();
         for (id, block) in under(&mut model, "/data/d1") {
             assert!(is_home(&block) || !(must_be_home || is_home(&labelled[&id])), "{block:?}");
