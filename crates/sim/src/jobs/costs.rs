@@ -1,6 +1,7 @@
 //! What a job's code costs to run.
 
 use evenkeel_core::DEFAULT_SCAN_RATE;
+use evenkeel_core::forecast::TASK_START_CYCLES;
 
 /// Processor work is counted in cycles, so that a faster clock does it sooner.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,12 +12,16 @@ pub struct Costs {
     pub task_start: Overhead,
     /// From the end of the last task until the job counts as finished.
     pub commit_seconds: f64,
+    /// How long the ApplicationMaster keeps its container after that.
+    pub exit_seconds: f64,
     /// For each byte of input.
     pub map_cycles: f64,
     /// For each byte that a map hands to the reduces.
     pub sort_cycles: f64,
     /// For each byte that a reduce fetches.
     pub reduce_cycles: f64,
+    /// How much attempts differ in their cycles: the standard deviation of the logarithm.
+    pub variation: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,11 +35,13 @@ impl Costs {
     /// Reads at the rate that the `capability` policy assumes.
     pub const GREP: Self = Self {
         master_start: Overhead { cycles: 10e9, seconds: 1.5 },
-        task_start: Overhead { cycles: 4e9, seconds: 0.3 },
+        task_start: Overhead { cycles: TASK_START_CYCLES, seconds: 0.3 },
         commit_seconds: 0.1,
+        exit_seconds: 6.0,
         map_cycles: 1e9 / DEFAULT_SCAN_RATE,
         sort_cycles: 60.0,
         reduce_cycles: 40.0,
+        variation: 0.1,
     };
     pub const WORDCOUNT: Self = Self { map_cycles: 400.0, ..Self::GREP };
     pub const TERASORT: Self = Self { map_cycles: 15.0, ..Self::GREP };

@@ -14,8 +14,8 @@ pub struct Job {
     pub submit_seconds: f64,
     pub queue: String,
     pub user: String,
-    /// Higher goes first.
-    pub priority: i32,
+    /// Higher goes first. 0 is the queue's default.
+    pub priority: u32,
     /// The partition to run in; `None` leaves the choice to the queue.
     pub label: Option<String>,
     pub master: Container,

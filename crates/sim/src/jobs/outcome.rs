@@ -27,7 +27,7 @@ pub struct JobOutcome {
     pub waiting_seconds: f64,
     pub maps: u32,
     pub reduces: u32,
-    /// Map attempts, by where they ran relative to their input.
+    /// Attempts of maps that asked for hosts, by where they ran.
     pub node_local: u32,
     pub rack_local: u32,
     pub off_switch: u32,
@@ -92,7 +92,7 @@ pub struct Span {
     pub vcores: u32,
     pub start_seconds: f64,
     pub end_seconds: f64,
-    /// Maps only.
+    /// Only for a map that asked for hosts.
     pub locality: Option<Locality>,
     /// False if it was killed, preempted or lost.
     pub completed: bool,

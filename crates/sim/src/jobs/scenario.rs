@@ -3,6 +3,7 @@
 use evenkeel_core::Snapshot;
 
 use super::{Machines, Workload};
+use crate::yarn::SchedulerSetup;
 
 /// Where the blocks of input files lie. Racks are kept as Hadoop keeps them under either.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +34,7 @@ pub struct Scenario<'a> {
     pub machines: &'a Machines,
     pub workload: &'a Workload,
     pub layout: &'a Layout,
+    pub scheduler: &'a SchedulerSetup,
     pub seed: u64,
     pub failures: &'a [Failure],
     /// How many containers to keep for a timeline; 0 keeps none.
