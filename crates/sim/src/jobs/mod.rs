@@ -3,6 +3,7 @@
 
 mod attempt;
 mod blocks;
+mod calibrate;
 mod check;
 mod clock;
 mod costs;
@@ -26,6 +27,7 @@ mod tally;
 mod tasks;
 mod waiting;
 
+pub use calibrate::calibrate;
 pub use costs::{Costs, Overhead};
 pub use engine::run;
 pub use evenkeel_core::forecast::USUAL_GHZ;
