@@ -84,7 +84,11 @@ impl Scale {
         let values: Vec<_> = nodes.iter().map(|node| measure.read(&node.hardware, value_of)).collect();
         let mut known: Vec<f64> = values.iter().flatten().copied().collect();
         known.sort_unstable_by(f64::total_cmp);
-        (known.len() * 2 > nodes.len()).then(|| Self { measure, median: known[(known.len() - 1) / 2], values })
+        (known.len() * 2 > nodes.len()).then(|| Self {
+            measure,
+            median: known[(known.len() - 1) / 2],
+            values,
+        })
     }
 
     /// To one decimal, so that machines of one model fall together. 0 if unknown.
@@ -122,28 +126,47 @@ impl Advice {
     /// As [`new`](Self::new), but with an objection no node gains a label.
     pub fn unless(snapshot: &Snapshot, options: &AdviceOptions, objection: Option<&str>) -> Self {
         let mut hosts = FxHashSet::default();
-        let nodes: Vec<&Node> =
-            snapshot.nodes.iter().filter(|node| node.in_service() && hosts.insert(node.host.to_lowercase())).collect();
-        let scales = [&Measure::OF_PROCESSORS[..], &Measure::OF_MEMORY].map(|it| Scale::choose(&nodes, it, options.ratio));
-        let ratios = |node| scales.each_ref().map(|scale| scale.as_ref().map_or(0.0, |scale| scale.ratio(node)));
+        let nodes: Vec<&Node> = snapshot
+            .nodes
+            .iter()
+            .filter(|node| node.in_service() && hosts.insert(node.host.to_lowercase()))
+            .collect();
+        let scales = [&Measure::OF_PROCESSORS[..], &Measure::OF_MEMORY]
+            .map(|it| Scale::choose(&nodes, it, options.ratio));
+        let ratios =
+            |node| scales.each_ref().map(|scale| scale.as_ref().map_or(0.0, |scale| scale.ratio(node)));
         let lead = |node| ratios(node).into_iter().fold(0.0, f64::max);
 
-        let mut unlabelled: Vec<usize> = (0..nodes.len()).filter(|&node| nodes[node].label.is_none()).collect();
+        let mut unlabelled: Vec<usize> =
+            (0..nodes.len()).filter(|&node| nodes[node].label.is_none()).collect();
         unlabelled.sort_by(|&a, &b| lead(a).total_cmp(&lead(b)));
-        let spared: FxHashSet<usize> = unlabelled.into_iter().take(nodes.len().div_ceil(UNLABELLED_SHARE)).collect();
+        let spared: FxHashSet<usize> =
+            unlabelled.into_iter().take(nodes.len().div_ceil(UNLABELLED_SHARE)).collect();
 
         let mut suggestion = Suggestion { cluster_id: snapshot.cluster_id.clone(), ..Suggestion::default() };
         let mut groups = BTreeMap::new();
         for (position, node) in nodes.iter().enumerate() {
-            let objection = objection.or(spared.contains(&position).then_some("ApplicationMasters need unlabelled nodes"));
+            let objection = objection
+                .or(spared.contains(&position).then_some("ApplicationMasters need unlabelled nodes"));
             let (label, reason) = judge(node, ratios(position), options, objection);
             if let Some(label) = label.as_ref().filter(|label| !suggestion.labels.contains_key(*label)) {
                 suggestion.labels.insert(label.clone(), LabelWish::default());
             }
-            let key = (label.is_none(), label.clone(), ratios(position).map(|it| std::cmp::Reverse(it.to_bits())), reason.clone());
+            let key = (
+                label.is_none(),
+                label.clone(),
+                ratios(position).map(|it| std::cmp::Reverse(it.to_bits())),
+                reason.clone(),
+            );
             let group = groups.entry(key).or_insert_with(|| {
                 let [processors, memory] = scales.each_ref().map(|scale| scale.as_ref()?.values[position]);
-                HardwareGroup { hosts: Vec::new(), processors, memory, label: label.clone(), reason: reason.clone() }
+                HardwareGroup {
+                    hosts: Vec::new(),
+                    processors,
+                    memory,
+                    label: label.clone(),
+                    reason: reason.clone(),
+                }
             });
             group.hosts.push(node.host.clone());
             suggestion.nodes.push(NodeWish { host: node.host.clone(), label, was: None, reason });

@@ -19,15 +19,19 @@ impl Steps {
         let (theirs, ours) = (&suggestion.cluster_id, &scene.hdfs.cluster_id);
         if !theirs.is_empty() && theirs != ours {
             let theirs = quoted(theirs);
-            return Err(format!("the suggestion is for the cluster {theirs}, not {ours}; check --cluster").into());
+            return Err(
+                format!("the suggestion is for the cluster {theirs}, not {ours}; check --cluster").into()
+            );
         }
         let mut steps = Self { journal: scene.journal.clone(), ..Self::default() };
-        steps.journal.resource_managers.extend(scene.resource_managers.iter().cloned());
         steps.plan_hosts(suggestion, scene)?;
         steps.leave_room_for_masters(scene)?;
         steps.plan_labels(suggestion, scene)?;
         steps.plan_queues(suggestion, scene)?;
         steps.plan_paths(suggestion, scene);
+        if steps.journal != *scene.journal {
+            steps.journal.resource_managers.extend(scene.resource_managers.iter().cloned());
+        }
         steps.checked(scene)
     }
 
@@ -41,7 +45,10 @@ impl Steps {
                 let example = scene.yarn.managers.first().map_or("none has registered".into(), |manager| {
                     format!("they are named like {}", manager.host)
                 });
-                return Err(format!("no NodeManager runs on {} ({example}); correct or drop it", quoted(&node.host)));
+                return Err(format!(
+                    "no NodeManager runs on {} ({example}); correct or drop it",
+                    quoted(&node.host)
+                ));
             };
             if !seen.insert(host) {
                 return Err(format!("{host} is given twice, and a node has one label at most; keep one"));
@@ -54,7 +61,8 @@ impl Steps {
             }
             let is_our_doing = scene.journal.hosts.get(host).is_some_and(|it| it.given.contains(&current));
             if label != node.was.as_ref() && label != node.label.as_ref() && !is_our_doing && !scene.force {
-                let [now, then] = [label, node.was.as_ref()].map(|it| it.map_or("no label".into(), |it| quoted(it)));
+                let [now, then] =
+                    [label, node.was.as_ref()].map(|it| it.map_or("no label".into(), |it| quoted(it)));
                 return Err(format!(
                     "labels have changed since the suggestion: {host} had {then}, and now has {now}; run \
                      `evenkeel labels suggest` again, or add --force"
@@ -68,7 +76,8 @@ impl Steps {
     }
 
     fn plan_labels(&mut self, suggestion: &Suggestion, scene: &Scene) -> Result<(), String> {
-        let given: BTreeSet<&String> = suggestion.nodes.iter().filter_map(|node| node.label.as_ref()).collect();
+        let given: BTreeSet<&String> =
+            suggestion.nodes.iter().filter_map(|node| node.label.as_ref()).collect();
         for (label, wish) in &suggestion.labels {
             match scene.yarn.labels.get(label) {
                 Some(&is) if wish.exclusive == Some(!is) => {
@@ -84,7 +93,11 @@ impl Steps {
                     self.journal.labels_added.insert(label.clone());
                 }
                 None if wish.paths.is_empty() && wish.queues.is_empty() && wish.exclusive != Some(true) => {}
-                None => return Err(format!("there is no label {label}, and no node is given it; check its spelling")),
+                None => {
+                    return Err(format!(
+                        "there is no label {label}, and no node is given it; check its spelling"
+                    ));
+                }
             }
         }
         Ok(())

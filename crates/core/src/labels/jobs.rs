@@ -42,7 +42,9 @@ pub struct RecurringJob {
 /// Those that succeeded twice or more, the most costly first.
 pub fn recurring_jobs(history: &[JobRecord]) -> Vec<RecurringJob> {
     let mut runs: BTreeMap<(String, &str), Vec<usize>> = BTreeMap::new();
-    for (position, job) in history.iter().enumerate().filter(|(_, job)| job.succeeded && !job.attempts.is_empty()) {
+    for (position, job) in
+        history.iter().enumerate().filter(|(_, job)| job.succeeded && !job.attempts.is_empty())
+    {
         runs.entry((without_numbers(&job.name), &job.user)).or_default().push(position);
     }
     let describe = |((name, user), runs): ((String, &str), Vec<usize>)| {
@@ -50,7 +52,15 @@ pub fn recurring_jobs(history: &[JobRecord]) -> Vec<RecurringJob> {
         let usage = Usage::of(runs.iter().map(|&run| &history[run]));
         let (bound, evidence) = usage.bound()?;
         let (user, input_paths) = (user.to_owned(), last.input_paths.clone());
-        Some(RecurringJob { name, user, runs, bound, evidence, task_seconds: usage.millis / 1000.0, input_paths })
+        Some(RecurringJob {
+            name,
+            user,
+            runs,
+            bound,
+            evidence,
+            task_seconds: usage.millis / 1000.0,
+            input_paths,
+        })
     };
     let mut jobs: Vec<RecurringJob> = runs.into_iter().filter_map(describe).collect();
     jobs.sort_by(|a, b| b.task_seconds.total_cmp(&a.task_seconds));
@@ -102,7 +112,8 @@ impl Usage {
 
     /// `None` without the counters, or for a job that neither computes nor reads.
     fn bound(&self) -> Option<(Bound, String)> {
-        let [busy, collecting, full] = [self.cpu_millis, self.gc_millis, self.full_millis].map(|it| it / self.millis);
+        let [busy, collecting, full] =
+            [self.cpu_millis, self.gc_millis, self.full_millis].map(|it| it / self.millis);
         let percent = |share: f64| format!("{:.0}%", 100.0 * share);
         Some(if collecting >= COLLECTING_SHARE {
             (Bound::Memory, format!("collects garbage {} of the time", percent(collecting)))

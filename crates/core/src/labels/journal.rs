@@ -52,7 +52,7 @@ impl Journal {
     pub const RECORD: &'static str = "labels-journal";
 
     pub fn is_empty(&self) -> bool {
-        *self == Self { resource_managers: self.resource_managers.clone(), ..Self::default() }
+        *self == Self::default()
     }
 
     pub(super) fn check_is_about(&self, resource_managers: &[String]) -> Result<(), String> {

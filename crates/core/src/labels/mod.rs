@@ -28,7 +28,7 @@ pub use suggestion::{LabelWish, NodeWish, Suggestion, check_name};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     /// It passes when the jobs end.
-    #[error("{0}")]
+    #[error("{0}, and would lose it; let it finish, or add --wait 1h")]
     InUse(String),
     #[error("{0}")]
     Lasting(String),

@@ -77,6 +77,15 @@ impl Queue {
 pub struct Queues(pub BTreeMap<String, Queue>);
 
 impl Queues {
+    pub(super) fn hadoops_default() -> Self {
+        let queue = Queue {
+            access: [ANY_LABEL.to_owned()].into(),
+            capacities: [(UNLABELLED.to_owned(), Capacity::Percent(100.0))].into(),
+            ..Queue::default()
+        };
+        Self([(ROOT_QUEUE.to_owned(), queue.clone()), (format!("{ROOT_QUEUE}.default"), queue)].into())
+    }
+
     pub(super) fn children(&self, parent: &str) -> Vec<&str> {
         let prefix = format!("{parent}.");
         let below = self.0.range(prefix.clone()..).map(|(path, _)| path.as_str());

@@ -18,7 +18,8 @@ impl Steps {
             }
         }
         let mut steps = Self { journal: Journal { reverting: true, ..journal.clone() }, ..Self::default() };
-        steps.remove_labels = journal.labels_added.iter().filter(|it| yarn.labels.contains_key(*it)).cloned().collect();
+        steps.remove_labels =
+            journal.labels_added.iter().filter(|it| yarn.labels.contains_key(*it)).cloned().collect();
         for (host, change) in &journal.hosts {
             if *yarn.hosts.get(host).unwrap_or(&HostLabels::default()) != change.before {
                 steps.hosts.insert(host.clone(), change.before.clone());
@@ -68,18 +69,21 @@ fn others_change(scene: &Scene) -> Option<String> {
     let changed_host = journal.hosts.iter().find(|(host, change)| {
         let current = yarn.hosts.get(*host).unwrap_or(&unlabelled);
         !change.given.iter().chain([&change.before]).any(|ours| {
-            ours.label == current.label && (current.exceptions.is_empty() || current.exceptions == change.before.exceptions)
+            ours.label == current.label
+                && (current.exceptions.is_empty() || current.exceptions == change.before.exceptions)
         })
     });
     let joined_host = yarn.hosts.iter().find(|(host, labels)| {
-        !journal.hosts.contains_key(*host) && labels.any_label().is_some_and(|it| journal.labels_added.contains(it))
+        !journal.hosts.contains_key(*host)
+            && labels.any_label().is_some_and(|it| journal.labels_added.contains(it))
     });
     if let Some(host) = changed_host.map(|(host, _)| host).or(joined_host.map(|(host, _)| host)) {
         return Some(format!("the label of {host}"));
     }
     let shown = yarn.queues.settings();
     let mut settings = journal.settings.iter().filter(|(key, _)| !is_roots_share(key));
-    let changed = settings.find(|(key, change)| !change.explains(&shown.get(*key).cloned())).map(|(key, _)| key);
+    let changed =
+        settings.find(|(key, change)| !change.explains(&shown.get(*key).cloned())).map(|(key, _)| key);
     // YARN keeps a label that any queue lists.
     let lists_our_label = |value: &str| value.split(',').any(|label| journal.labels_added.contains(label));
     let joined = shown.iter().find(|(key, value)| {

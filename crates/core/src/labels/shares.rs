@@ -58,7 +58,9 @@ impl Queues {
             check_name(last_name(name))?;
             let above = self.one_named(parent(name).unwrap_or(ROOT_QUEUE))?.to_owned();
             if self.children(&above).is_empty() {
-                return Err(format!("{above} takes jobs, so it can have no queue {name}; choose another parent"));
+                return Err(format!(
+                    "{above} takes jobs, so it can have no queue {name}; choose another parent"
+                ));
             }
             let path = format!("{above}.{}", last_name(name));
             let queue = Queue { access: self.0[&above].access.clone(), ..Queue::default() };
@@ -82,7 +84,8 @@ impl Queues {
         }
         let parents = self.0.keys().map(|path| self.divide(path, &parts, size));
         let capacities: Vec<(String, Capacity)> = parents.flatten().collect();
-        for (path, capacity) in capacities.into_iter().chain([(ROOT_QUEUE.into(), Capacity::Percent(100.0))]) {
+        for (path, capacity) in capacities.into_iter().chain([(ROOT_QUEUE.into(), Capacity::Percent(100.0))])
+        {
             let Some(queue) = self.0.get_mut(&path) else { continue };
             if partition != UNLABELLED && path != ROOT_QUEUE {
                 queue.set_access(partition, parts.contains_key(&path), all_labels);
@@ -124,7 +127,8 @@ impl Queues {
         let children = self.children(path);
         let part = |path: &str| parts.get(path).copied().unwrap_or(0.0);
         let mut forms = children.iter().filter_map(|child| self.0[*child].capacities.get(UNLABELLED));
-        let form = forms.next().filter(|first| forms.all(|other| discriminant(other) == discriminant(*first)));
+        let form =
+            forms.next().filter(|first| forms.all(|other| discriminant(other) == discriminant(*first)));
         let capacity = |child: &str| {
             let percent = if part(path) > 0.0 { rounded(100.0 * part(child) / part(path)) } else { 0.0 };
             // Parents are rounded down as their children are, so each still covers its children's sum.
@@ -137,7 +141,8 @@ impl Queues {
                 _ => Capacity::Percent(percent),
             }
         };
-        let mut capacities: Vec<_> = children.iter().map(|&child| (child.to_owned(), capacity(child))).collect();
+        let mut capacities: Vec<_> =
+            children.iter().map(|&child| (child.to_owned(), capacity(child))).collect();
         let sum: f64 = capacities.iter().map(|(_, capacity)| capacity.amount()).sum();
         let largest = capacities.iter_mut().max_by(|a, b| a.1.amount().total_cmp(&b.1.amount()));
         if let Some((_, Capacity::Percent(percent))) = largest.filter(|_| sum > 0.0) {

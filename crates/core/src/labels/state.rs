@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{HostIndex, Queues, Settings};
-use crate::{Fact, Snapshot};
+use super::{HostIndex, NodeWish, Queues, Settings};
+use crate::{Fact, Node, NodeState, Snapshot};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeManager {
@@ -68,6 +68,57 @@ pub struct YarnState {
     /// The scheduler's own keys, where its configuration API is on.
     pub stored: Option<Settings>,
     pub applications: Vec<Application>,
+}
+
+impl YarnState {
+    /// Stands in where no ResourceManager can be asked: a NodeManager on each node, and one queue.
+    pub fn as_saved_in(snapshot: &Snapshot) -> Self {
+        let manager =
+            |node: &Node| NodeManager { host: node.host.clone(), is_running: true, ..NodeManager::default() };
+        // A table's labels are wishes, but a snapshot's were seen.
+        let labelled = snapshot.nodes.iter().filter(|node| node.label.is_some() && node.containers.is_some());
+        Self {
+            managers: snapshot.nodes.iter().map(manager).collect(),
+            hosts: labelled.map(|node| (node.host.clone(), HostLabels::whole(node.label.clone()))).collect(),
+            queues: Queues::hadoops_default(),
+            ..Self::default()
+        }
+    }
+
+    /// Every host that the ResourceManager knows of, running or not.
+    pub(super) fn host_index(&self) -> HostIndex<'_> {
+        HostIndex::new(self.hosts.keys().chain(self.managers.iter().map(|it| &it.host)).map(String::as_str))
+    }
+
+    /// Writes down the label that each has now.
+    pub fn note_labels<'a>(&self, nodes: impl Iterator<Item = &'a mut NodeWish>) {
+        let index = self.host_index();
+        for node in nodes {
+            node.was = index.find(&node.host).and_then(|host| self.hosts.get(host)?.any_label().cloned());
+        }
+    }
+
+    /// Makes a snapshot describe YARN's machines: one is in service just if it runs a NodeManager, and those
+    /// without a DataNode are added.
+    pub fn take_over(&self, snapshot: &mut Snapshot) {
+        let running = || self.managers.iter().filter(|manager| manager.is_running);
+        let index = HostIndex::new(running().map(|manager| manager.host.as_str()));
+        let mut known = FxHashSet::default();
+        for node in &mut snapshot.nodes {
+            let host = index.find_node(node);
+            node.state = if host.is_some() { NodeState::InService } else { NodeState::Dead };
+            known.extend(host);
+        }
+        for NodeManager { host, rack, .. } in running().filter(|manager| known.insert(&manager.host)) {
+            snapshot.nodes.push(Node {
+                uuid: host.clone(),
+                host: host.clone(),
+                rack: rack.clone(),
+                ..Node::default()
+            });
+        }
+        add_yarn_facts(snapshot, &self.managers);
+    }
 }
 
 /// Gives each DataNode the label, containers and size of the NodeManagers on its host, except where a node

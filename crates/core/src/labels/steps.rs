@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::queues::{PREFIX, access_key, is_roots_share, parent};
 use super::shares::Size;
-use super::{ANY_LABEL, HostIndex, HostLabels, Journal, NodeManager, Queues, Refusal, Settings, UNLABELLED, YarnState};
+use super::{ANY_LABEL, HostLabels, Journal, NodeManager, Queues, Refusal, Settings, UNLABELLED, YarnState};
 use crate::{Rules, Snapshot, Wish, human};
 
 /// New values by key. `None` removes the key.
@@ -72,7 +72,10 @@ impl Steps {
                 None => rules.paths.remove(path),
             };
         }
-        let (was, is) = (partitions(scene.hdfs, scene.yarn, &scene.yarn.hosts), partitions(scene.hdfs, scene.yarn, hosts));
+        let (was, is) = (
+            partitions(scene.hdfs, scene.yarn, &scene.yarn.hosts),
+            partitions(scene.hdfs, scene.yarn, hosts),
+        );
         rules.partitions.clear();
         for (path, wish) in &rules.paths {
             let Wish::ReadOn(label) = wish else { continue };
@@ -92,7 +95,8 @@ impl Steps {
     fn spare_jobs(&self, yarn: &YarnState, hosts: &BTreeMap<String, HostLabels>) -> Result<(), Refusal> {
         let (before, after) = (sizes(&yarn.managers, &yarn.hosts), sizes(&yarn.managers, hosts));
         let loses = |queue: &str, label: &str| {
-            let listed = self.shown.get(&access_key(queue)).map(|labels| labels.as_deref().unwrap_or_default());
+            let listed =
+                self.shown.get(&access_key(queue)).map(|labels| labels.as_deref().unwrap_or_default());
             let is_closed = listed.is_some_and(|it| !it.split(',').any(|it| it == label || it == ANY_LABEL));
             self.remove_labels.contains(label)
                 || (before.contains_key(label) && !after.contains_key(label))
@@ -106,9 +110,7 @@ impl Steps {
                 )));
             }
         }
-        let in_use = |who: &str, what: &str| {
-            Err(Refusal::InUse(format!("{who} needs {what}, and would lose it; let it finish, or add --wait 1h")))
-        };
+        let in_use = |who: &str, what: &str| Err(Refusal::InUse(format!("{who} needs {what}")));
         for application in &yarn.applications {
             let mut names = std::iter::successors(Some(application.queue.as_str()), |path| parent(path));
             let queue = names.find_map(|name| yarn.queues.named(name).first().copied()).unwrap_or_default();
@@ -160,7 +162,10 @@ pub(super) fn differences(current: &Settings, mut wanted: Edits) -> Edits {
 }
 
 /// Each partition that has a running node.
-pub(super) fn sizes(managers: &[NodeManager], hosts: &BTreeMap<String, HostLabels>) -> BTreeMap<String, Size> {
+pub(super) fn sizes(
+    managers: &[NodeManager],
+    hosts: &BTreeMap<String, HostLabels>,
+) -> BTreeMap<String, Size> {
     let mut sizes: BTreeMap<String, Size> = BTreeMap::new();
     for manager in managers.iter().filter(|manager| manager.is_running) {
         let label = hosts.get(&manager.host).and_then(|labels| labels.of_port(manager.port));
@@ -185,11 +190,4 @@ pub(super) fn partitions(
         }
     }
     partitions
-}
-
-impl YarnState {
-    /// Every host that the ResourceManager knows of, running or not.
-    pub fn host_index(&self) -> HostIndex<'_> {
-        HostIndex::new(self.hosts.keys().chain(self.managers.iter().map(|it| &it.host)).map(String::as_str))
-    }
 }

@@ -89,10 +89,16 @@ impl Stored for Suggestion {
         for node in &self.nodes {
             if let Some(label) = node.label.as_ref().filter(|label| !self.labels.contains_key(*label)) {
                 check_name(label)?;
-                return Err(format!("{} has the label {label}, which `labels` does not list", quoted(&node.host)));
+                return Err(format!(
+                    "{} has the label {label}, which `labels` does not list",
+                    quoted(&node.host)
+                ));
             }
             if !hosts.insert(node.host.to_lowercase()) {
-                return Err(format!("{} is given twice, and a node has one label at most", quoted(&node.host)));
+                return Err(format!(
+                    "{} is given twice, and a node has one label at most",
+                    quoted(&node.host)
+                ));
             }
         }
         Ok(())

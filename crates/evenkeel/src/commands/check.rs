@@ -7,6 +7,7 @@ use crate::args::CheckArgs;
 use crate::exit::Exit;
 use crate::progress::Meter;
 use crate::render::check::{Checked, Repair};
+use crate::render::labels::LabelFindings;
 use crate::session::{Inputs, Session};
 use crate::{output, settings, signals};
 
@@ -36,7 +37,18 @@ pub fn run(args: &CheckArgs) -> Result<Exit> {
         Ending::Done | Ending::FellShort if signals::interrupt() > Interrupt::None => Ending::Interrupted,
         ending => ending,
     };
-    let checked = Checked { snapshot, ending: &ending, findings: &findings, repair, modelled };
+    let labels = match ending {
+        Ending::Interrupted | Ending::Failed(_) => LabelFindings::default(),
+        _ => super::labels::audit(&inputs, &mut session, &paths),
+    };
+    let checked = Checked {
+        snapshot: &session.snapshot,
+        ending: &ending,
+        findings: &findings,
+        repair,
+        labels,
+        modelled,
+    };
     if args.json {
         output::json(&checked.document())?;
     } else {

@@ -4,6 +4,7 @@ use evenkeel_core::{Snapshot, Topology, human};
 use evenkeel_mover::{Ending, ExposedFile, Findings, Loss, Tally};
 use serde::Serialize;
 
+use super::labels::LabelFindings;
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use super::{MODELLED, Page, run};
@@ -14,6 +15,7 @@ pub struct Checked<'a> {
     /// After the repair, if there was one.
     pub findings: &'a Findings,
     pub repair: Option<Repair>,
+    pub labels: LabelFindings,
     pub modelled: bool,
 }
 
@@ -32,6 +34,8 @@ struct Document<'a> {
     blocks_checked: u64,
     files: Vec<FileDocument<'a>>,
     repair: &'a Option<Repair>,
+    #[serde(flatten)]
+    labels: &'a LabelFindings,
     notes: Vec<String>,
 }
 
@@ -73,6 +77,7 @@ impl Checked<'_> {
         if self.modelled {
             page.prose(MODELLED);
         }
+        self.labels.write(&mut page);
         page.notes(&self.notes());
         page
     }
@@ -127,7 +132,8 @@ impl Checked<'_> {
                 "No safe move spreads these files further. They need more racks, or more nodes with room in the other racks.",
             ),
         ];
-        notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect()
+        let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
+        notes.chain(self.labels.notes.iter().cloned()).collect()
     }
 
     pub fn document(&self) -> impl Serialize {
@@ -141,6 +147,7 @@ impl Checked<'_> {
             blocks_checked: self.findings.blocks_checked,
             files: files.collect(),
             repair: &self.repair,
+            labels: &self.labels,
             notes: self.notes(),
         }
     }

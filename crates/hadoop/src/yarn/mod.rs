@@ -13,11 +13,12 @@ use evenkeel_core::Snapshot;
 use evenkeel_core::labels::{
     Application, HostLabels, NodeManager, Queues, Settings, YarnState, add_yarn_facts,
 };
-use evenkeel_mover::{ClusterError, ErrorKind};
+use evenkeel_mover::ClusterError;
 
 use self::link::Link;
 use crate::LiveOptions;
 use crate::config::{Configuration, WebAddress};
+use crate::settings::misconfigured;
 
 /// Long enough for a standby to take over.
 const FAILOVER_WAIT: Duration = Duration::from_secs(60);
@@ -39,14 +40,6 @@ pub fn add_facts(configuration: &Configuration, login: &LiveOptions, snapshot: &
         }
         Err(error) => snapshot.notes.push(format!("YARN's labels and containers are left out. {error}")),
     }
-}
-
-/// The Capacity Scheduler alone places containers by label.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Scheduler {
-    Capacity(Queues),
-    /// Its name, such as `Fair`.
-    Other(String),
 }
 
 /// What a ResourceManager's own configuration says about labels.
@@ -104,8 +97,14 @@ impl ResourceManager {
         Ok(mappings.unwrap_or_default().into_hosts(managers))
     }
 
-    pub fn scheduler(&self) -> Result<Scheduler, ClusterError> {
-        self.link.read("scheduler").map(scheduler::Page::into_scheduler)
+    /// Fails unless the scheduler is Capacity, which alone places containers by label.
+    pub fn queues(&self) -> Result<Queues, ClusterError> {
+        self.link.read::<scheduler::Page>("scheduler")?.into_queues().map_err(|name| {
+            misconfigured(format!(
+                "The ResourceManager runs the {name} scheduler, which ignores labels. Set \
+                 yarn.resourcemanager.scheduler.class to the Capacity Scheduler first."
+            ))
+        })
     }
 
     /// Those that have not finished.
@@ -137,17 +136,7 @@ impl ResourceManager {
 
     /// The nodes, labels and queues, which any user may read. Fails under another scheduler.
     pub fn partitions(&self) -> Result<YarnState, ClusterError> {
-        let queues = match self.scheduler()? {
-            Scheduler::Capacity(queues) => queues,
-            Scheduler::Other(name) => {
-                let message = format!(
-                    "The ResourceManager runs the {name} scheduler, which ignores labels. Set \
-                     yarn.resourcemanager.scheduler.class to the Capacity Scheduler first."
-                );
-                return Err(ClusterError::new(ErrorKind::Configuration, message));
-            }
-        };
-        let managers = self.managers()?;
+        let (queues, managers) = (self.queues()?, self.managers()?);
         let (labels, hosts) = (self.labels()?, self.hosts(&managers)?);
         Ok(YarnState { managers, labels, hosts, queues, ..YarnState::default() })
     }

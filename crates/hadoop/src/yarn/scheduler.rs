@@ -5,7 +5,6 @@ use evenkeel_core::labels::{
 };
 use serde::Deserialize;
 
-use super::Scheduler;
 use super::loose::{Many, Scalar};
 
 #[derive(Deserialize)]
@@ -66,17 +65,18 @@ struct Resource {
 }
 
 impl Page {
-    pub fn into_scheduler(self) -> Scheduler {
+    /// The error is another scheduler's name.
+    pub fn into_queues(self) -> Result<Queues, String> {
         let root = self.scheduler.scheduler_info;
         match root.kind.0.as_str() {
             "capacityScheduler" => {
                 let mut queues = Queues::default();
                 root.add_to(&mut queues, ROOT_QUEUE.to_owned());
-                Scheduler::Capacity(queues)
+                Ok(queues)
             }
-            "fairScheduler" => Scheduler::Other("Fair".into()),
-            "fifoScheduler" => Scheduler::Other("FIFO".into()),
-            other => Scheduler::Other(evenkeel_core::quantity::quoted(other)),
+            "fairScheduler" => Err("Fair".into()),
+            "fifoScheduler" => Err("FIFO".into()),
+            other => Err(evenkeel_core::quantity::quoted(other)),
         }
     }
 }
