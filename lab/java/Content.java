@@ -11,6 +11,8 @@ import org.apache.hadoop.io.IOUtils;
 /** File contents that follow from the path and the offset, so the right checksum is always known. */
 final class Content {
   private static final int CHUNK = 1 << 16;
+  private static final int WORD = 512;
+  private static final int VOCABULARY = 16;
 
   private Content() {}
 
@@ -24,6 +26,16 @@ final class Content {
       }
       int skip = (int) Math.max(from - start, 0);
       out.write(chunk.array(), skip, (int) Math.min(to - start, CHUNK) - skip);
+    }
+  }
+
+  static void writeWords(OutputStream out, long bytes) throws IOException {
+    byte[] chunk = new byte[CHUNK];
+    for (int i = 0; i < CHUNK; i++) {
+      chunk[i] = (byte) (i % WORD == WORD - 1 ? '\n' : 'a' + i / WORD % VOCABULARY);
+    }
+    for (long left = bytes; left > 0; left -= CHUNK) {
+      out.write(chunk, 0, (int) Math.min(left, CHUNK));
     }
   }
 

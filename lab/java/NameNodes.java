@@ -16,6 +16,10 @@ import org.apache.hadoop.hdfs.server.namenode.EditLogFileOutputStream;
 import org.apache.hadoop.hdfs.server.namenode.FSNamesystem;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.service.Service;
+import org.apache.log4j.FileAppender;
+import org.apache.log4j.Level;
+import org.apache.log4j.Logger;
+import org.apache.log4j.PatternLayout;
 
 /** The NameNodes and the Router that run in this JVM. */
 final class NameNodes {
@@ -89,6 +93,13 @@ final class NameNodes {
 
   static Map<String, Number> calls(Args args) {
     return Metrics.of("RpcDetailedActivityForPort" + named(args).getNameNodeAddress().getPort());
+  }
+
+  static void startAuditLog(Args args) throws IOException {
+    Logger audit = Logger.getLogger(FSNamesystem.class.getName() + ".audit");
+    audit.addAppender(new FileAppender(new PatternLayout("%d{ISO8601} %p %c{2}: %m%n"), args.text("file")));
+    audit.setAdditivity(false);
+    audit.setLevel(Level.INFO);
   }
 
   static void startRouter(Args args) throws ReflectiveOperationException {

@@ -53,7 +53,11 @@ final class Writer {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       try (OutputStream out = fs.create(path, FsPermission.getFileDefault(), true, 1 << 16,
           (short) file.number("replication"), fs.getDefaultBlockSize(), null, favored)) {
-        Content.write(out, path, 0, file.number("bytes"));
+        if (file.text("contents").equals("WORDS")) {
+          Content.writeWords(out, file.number("bytes"));
+        } else {
+          Content.write(out, path, 0, file.number("bytes"));
+        }
       }
       if (favored == null || liesOn(path, ports)) {
         return null;

@@ -1,5 +1,6 @@
 //! One Hadoop version's jars and the lab's Java code, fetched and compiled once into a cache.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
@@ -7,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+
+use crate::maven::{self, has_kdc};
 
 macro_rules! embed {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../java/", $name)))),*] };
@@ -39,10 +42,17 @@ const SOURCES: &[(&str, &str)] = embed![
     "Transfers.java",
     "Writer.java"
 ];
+const YARN_SOURCES: &[(&str, &str)] = embed![
+    "Args.java",
+    "Client.java",
+    "Host.java",
+    "Jobs.java",
+    "OwnProcess.java",
+    "Racks.java",
+    "Sleep.java",
+    "Yarn.java"
+];
 const LOG_SETTINGS: &str = include_str!("../java/log4j.properties");
-
-/// The Router's jar does not resolve for 3.5.0, so every lab's Router is of this version.
-pub const ROUTER_VERSION: &str = "3.4.2";
 
 pub fn cache_dir() -> Result<PathBuf> {
     let base = std::env::var_os("XDG_CACHE_HOME")
@@ -66,6 +76,14 @@ pub fn run(command: &mut Command) -> Result<String> {
     Ok(text)
 }
 
+/// A kind of JVM, which has a class archive of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Daemon,
+    /// A job's master or task.
+    Task,
+}
+
 pub struct Distribution {
     /// The JDK to run on, where it is not the one on the PATH.
     java_home: Option<PathBuf>,
@@ -75,6 +93,28 @@ pub struct Distribution {
 
 impl Distribution {
     pub fn prepare(version: &str, needs_java_8: bool) -> Result<Self> {
+        let fits = |name: &str| match name {
+            "Kdc.java" => has_kdc(version),
+            // Stand-ins reach into the NameNode, whose insides differ between versions.
+            _ => !name.starts_with("StandIn") || version == crate::DEFAULT_VERSION,
+        };
+        let sources: Vec<_> = SOURCES.iter().copied().filter(|(name, _)| fits(name)).collect();
+        Self::build(version, "", &maven::hdfs_pom(version), &sources, needs_java_8)
+    }
+
+    /// YARN and MapReduce, apart from HDFS so that a lab without them has a short class path.
+    pub fn prepare_yarn(version: &str, is_secure: bool) -> Result<Self> {
+        let needs_java_8 = is_secure && version.starts_with("2.");
+        Self::build(version, "-yarn", &maven::yarn_pom(version), YARN_SOURCES, needs_java_8)
+    }
+
+    fn build(
+        version: &str,
+        suffix: &str,
+        pom: &str,
+        sources: &[(&str, &str)],
+        needs_java_8: bool,
+    ) -> Result<Self> {
         ensure!(
             version.split('.').all(|part| part.parse::<u32>().is_ok()),
             "{version:?} is not a Hadoop version; use one of {}",
@@ -82,62 +122,87 @@ impl Distribution {
         );
         let java_home = needs_java_8.then(java_8_home).transpose()?;
         let java_version = run(Command::new("java").arg("-version"))?;
-        let folder = cache_dir()?.join(version);
+        let folder = cache_dir()?.join(format!("{version}{suffix}"));
         fs::create_dir_all(&folder)?;
         let guard = File::create(folder.join("lock"))?;
         guard.lock()?;
-        let hadoop_jars = resolve_jars(version, &folder)?;
+        let hadoop_jars = maven::resolve_jars(pom, &folder)?;
         let mut hasher = DefaultHasher::new();
-        (SOURCES, LOG_SETTINGS, &hadoop_jars, java_version).hash(&mut hasher);
+        (sources, LOG_SETTINGS, &hadoop_jars, java_version).hash(&mut hasher);
         let build = folder.join(format!("{:016x}", hasher.finish()));
         if !build.exists() {
             let draft = tempfile::tempdir_in(&folder)?;
-            compile(version, &hadoop_jars, draft.path())?;
+            compile(sources, &hadoop_jars, draft.path())?;
             fs::rename(draft.path(), &build)?;
         }
         Ok(Self { java_home, jars: format!("{}:{hadoop_jars}", build.join("lab.jar").display()), build })
     }
 
-    /// `java`, with the class path and the flags that make a short-lived JVM cheap.
-    pub fn java(&self, conf_dir: &Path) -> Command {
+    /// `java` for a daemon or a command, with these last on its class path.
+    pub fn java(&self, more: &[&Path]) -> Command {
         let mut java =
             Command::new(self.java_home.as_ref().map_or("java".into(), |home| home.join("bin/java")));
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m", "-Xmx3g"]);
-        if self.java_home.is_none() {
-            // The JVM's own warnings would go to standard output, among the replies.
-            java.args(["-Xlog:disable", "--add-opens=java.base/java.lang=ALL-UNNAMED"]);
-            if self.archive().exists() {
-                java.arg(format!("-XX:SharedArchiveFile={}", self.archive().display()));
-            }
-        }
-        let resources = self.build.join("resources");
-        java.arg("-cp").arg(format!("{}:{}:{}", self.jars, resources.display(), conf_dir.display()));
+        java.args(self.options(Role::Daemon, more));
         java
     }
 
-    fn archive(&self) -> PathBuf {
-        self.build.join("classes.jsa")
+    /// The class path, and the flags that make a short-lived JVM cheap.
+    pub fn options(&self, role: Role, more: &[&Path]) -> Vec<String> {
+        let mut flags = vec!["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m"];
+        flags.extend(["-Djava.net.preferIPv4Stack=true", "-Dio.netty.eventLoopThreads=1"]);
+        flags.push(if role == Role::Daemon { "-Xmx3g" } else { "-XX:-BytecodeVerificationRemote" });
+        let archive = format!("-XX:SharedArchiveFile={}", self.archive(role).display());
+        if self.java_home.is_none() {
+            // The JVM's own warnings would go to standard output, among the replies.
+            flags.extend(["-Xlog:disable", "--add-opens=java.base/java.lang=ALL-UNNAMED"]);
+            flags.extend(self.archive(role).exists().then_some(archive.as_str()));
+        }
+        let mut class_path = format!("{}:{}", self.jars, self.build.join("resources").display());
+        class_path.extend(more.iter().map(|path| format!(":{}", path.display())));
+        flags.into_iter().chain(["-cp", &class_path]).map(Into::into).collect()
     }
 
-    pub fn wants_archive(&self) -> bool {
-        self.java_home.is_none() && !self.archive().exists()
+    fn archive(&self, role: Role) -> PathBuf {
+        self.build.join(format!("{role:?}.jsa"))
     }
 
-    /// Saves the classes that a lab loaded in the form that later JVMs map instead of parsing.
-    pub fn archive_classes(&self, class_list: &Path) -> Result<()> {
+    fn wants_archive(&self, role: Role) -> bool {
+        self.java_home.is_none() && !self.archive(role).exists()
+    }
+
+    /// Makes a JVM list its classes for [`Self::archive_classes`], until there is an archive.
+    pub fn listing_flag(&self, role: Role, list: &Path) -> Option<String> {
+        self.wants_archive(role).then(|| format!("-XX:DumpLoadedClassList={}", list.display()))
+    }
+
+    /// Saves the classes that JVMs loaded in the form that later JVMs map instead of parsing.
+    pub fn archive_classes(&self, role: Role, lists: &[PathBuf]) {
+        if let Err(error) = self.try_archiving(role, lists) {
+            eprintln!("Labs will start slowly, as their classes could not be archived: {error}");
+        }
+    }
+
+    fn try_archiving(&self, role: Role, lists: &[PathBuf]) -> Result<()> {
         let guard = File::create(self.build.join("lock"))?;
-        if guard.try_lock().is_err() || !self.wants_archive() {
+        if guard.try_lock().is_err() || !self.wants_archive(role) {
             return Ok(());
         }
-        // The JVM is still running, so its last line may be cut short.
-        let listed = fs::read_to_string(class_list)?;
+        let (mut seen, mut classes) = (HashSet::new(), String::new());
+        for list in lists {
+            let listed = fs::read_to_string(list)?;
+            // A JVM that is still running may have its last line cut short.
+            let lines = listed.rsplit_once('\n').map_or("", |(whole, _)| whole).lines();
+            // Each JVM numbers its classes in its own way.
+            let names = lines.map(|line| line.split_once(" id: ").map_or(line, |(name, _)| name));
+            classes.extend(names.filter(|&name| seen.insert(name.to_owned())).flat_map(|name| [name, "\n"]));
+        }
         let (list, draft) = (self.build.join("classes.list"), self.build.join("classes.draft"));
-        fs::write(&list, listed.rsplit_once('\n').map_or("", |(whole, _)| whole))?;
+        fs::write(&list, classes)?;
         run(Command::new("java")
             .args(["-Xshare:dump", "-cp", &self.jars])
             .arg(format!("-XX:SharedClassListFile={}", list.display()))
             .arg(format!("-XX:SharedArchiveFile={}", draft.display())))?;
-        Ok(fs::rename(draft, self.archive())?)
+        Ok(fs::rename(draft, self.archive(role))?)
     }
 }
 
@@ -148,53 +213,7 @@ fn java_8_home() -> Result<PathBuf> {
         .context("secure Hadoop 2 needs Java 8; set EVENKEEL_LAB_JAVA8 to the home of a JDK 8")
 }
 
-/// Hadoop 2's KDC is another program, with no ticket cache writer; its labs borrow a newer one.
-fn has_kdc(version: &str) -> bool {
-    !version.starts_with("2.")
-}
-
-fn pom(version: &str) -> String {
-    let mut artifacts = vec!["common", "hdfs", "hdfs-client"];
-    if version == ROUTER_VERSION {
-        artifacts.extend(["hdfs-rbf", "federation-balance"]);
-    }
-    artifacts.extend(has_kdc(version).then_some("minikdc"));
-    let dependency = |name| {
-        format!(
-            "<dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-{name}</artifactId>\
-             <version>{version}</version></dependency>"
-        )
-    };
-    let dependencies: String = artifacts.into_iter().map(dependency).collect();
-    format!(
-        "<project><modelVersion>4.0.0</modelVersion><groupId>evenkeel</groupId><artifactId>lab</artifactId>\
-         <version>1</version><dependencies>{dependencies}</dependencies></project>"
-    )
-}
-
-fn resolve_jars(version: &str, folder: &Path) -> Result<String> {
-    let (list, pom_file) = (folder.join("classpath"), folder.join("pom.xml"));
-    if let Ok(jars) = fs::read_to_string(&list) {
-        let is_current = fs::read_to_string(&pom_file).is_ok_and(|used| used == pom(version));
-        if is_current && jars.split(':').all(|jar| Path::new(jar).exists()) {
-            return Ok(jars);
-        }
-        fs::remove_file(&list)?;
-    }
-    eprintln!("Fetching Hadoop {version} with Maven, once.");
-    fs::write(pom_file, pom(version))?;
-    let goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath";
-    run(Command::new("mvn").current_dir(folder).args([
-        "-B",
-        "-q",
-        goal,
-        "-Dmdep.outputFile=classpath.draft",
-    ]))?;
-    fs::rename(folder.join("classpath.draft"), &list)?;
-    Ok(fs::read_to_string(list)?)
-}
-
-fn compile(version: &str, jars: &str, build: &Path) -> Result<()> {
+fn compile(sources: &[(&str, &str)], jars: &str, build: &Path) -> Result<()> {
     for app in ["hdfs", "datanode", "static"] {
         fs::create_dir_all(build.join("resources/webapps").join(app))?;
     }
@@ -202,12 +221,7 @@ fn compile(version: &str, jars: &str, build: &Path) -> Result<()> {
     // The three lints left out complain of Hadoop's jars and of the release, not of our code.
     javac.args(["--release", "8", "-proc:none", "-Xlint:all,-path,-classfile,-options", "-Werror"]);
     javac.current_dir(build).args(["-d", "classes", "-cp", jars]);
-    let fits = |name: &str| match name {
-        "Kdc.java" => has_kdc(version),
-        // Stand-ins reach into the NameNode, whose insides differ between versions.
-        _ => !name.starts_with("StandIn") || version == crate::DEFAULT_VERSION,
-    };
-    for (name, text) in SOURCES.iter().filter(|(name, _)| fits(name)) {
+    for (name, text) in sources {
         fs::write(build.join(name), text)?;
         javac.arg(name);
     }

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::{Block, Lab, wait_for};
@@ -12,8 +13,19 @@ use crate::{Block, Lab, wait_for};
 /// How a DataNode marks a pinned replica's file.
 const STICKY_BIT: u32 = 0o1000;
 
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Contents {
+    /// Seeded noise. TeraSort takes it for rows, if the size is a multiple of their 100 bytes.
+    Noise,
+    /// Lines of a few very long words, so that counting them is bound by reading.
+    Words,
+}
+
 pub struct NewFile<'a> {
     pub path: String,
+    pub contents: Contents,
     pub bytes: u64,
     pub replication: usize,
     /// Empty to let the NameNode choose.
@@ -23,11 +35,17 @@ pub struct NewFile<'a> {
 impl Lab {
     pub(crate) fn write_files(&self, files: &[NewFile]) -> Result<()> {
         let mut requests = Vec::new();
-        for NewFile { path, bytes, replication, nodes } in files {
+        for NewFile { path, contents, bytes, replication, nodes } in files {
             let nodes = nodes.iter().map(|name| self.node_address(name)).collect::<Result<Vec<_>>>()?;
             let on: Vec<_> =
                 nodes.iter().map(|node| json!({ "ip": node.ip(), "port": node.transfer_port })).collect();
-            requests.push(json!({ "path": path, "bytes": bytes, "replication": replication, "nodes": on }));
+            requests.push(json!({
+                "path": path,
+                "contents": contents,
+                "bytes": bytes,
+                "replication": replication,
+                "nodes": on,
+            }));
         }
         self.main().run("Writer.write", json!({ "files": requests }))?;
         self.await_usage()
@@ -36,7 +54,7 @@ impl Lab {
     /// Writes files of one size wherever the NameNode puts them, erasure-coded if their folder is.
     pub fn write(&self, paths: impl IntoIterator<Item = impl ToString>, bytes: u64) -> Result<()> {
         let replication = self.spec.replication;
-        let file = |path| NewFile { path, bytes, replication, nodes: Vec::new() };
+        let file = |path| NewFile { path, contents: Contents::Noise, bytes, replication, nodes: Vec::new() };
         self.write_files(&paths.into_iter().map(|path| file(path.to_string())).collect::<Vec<_>>())
     }
 
@@ -45,6 +63,7 @@ impl Lab {
     pub fn write_on(&self, path: &str, bytes: u64, nodes: &[&str]) -> Result<()> {
         self.write_files(&[NewFile {
             path: path.into(),
+            contents: Contents::Noise,
             bytes,
             replication: nodes.len(),
             nodes: nodes.into(),

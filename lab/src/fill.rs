@@ -7,8 +7,8 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::Lab;
 use crate::files::NewFile;
+use crate::{Contents, Lab};
 
 /// Data to add to a lab.
 #[derive(Clone, Debug)]
@@ -18,6 +18,7 @@ pub struct Fill {
     seed: u64,
     replication: Option<usize>,
     file_size: Option<u64>,
+    contents: Contents,
 }
 
 impl Fill {
@@ -25,7 +26,14 @@ impl Fill {
     pub fn new(bytes: impl IntoIterator<Item = (impl ToString, u64)>) -> Self {
         let bytes = bytes.into_iter().filter(|(_, bytes)| *bytes > 0);
         let bytes = bytes.map(|(name, bytes)| (name.to_string(), bytes)).collect();
-        Self { bytes, folder: "/data".into(), seed: 1, replication: None, file_size: None }
+        Self {
+            bytes,
+            folder: "/data".into(),
+            seed: 1,
+            replication: None,
+            file_size: None,
+            contents: Contents::Noise,
+        }
     }
 
     /// Where the files go: `/data` by default. They take the folder's storage policy.
@@ -39,6 +47,10 @@ impl Fill {
 
     pub fn replication(self, replication: usize) -> Self {
         Self { replication: Some(replication), ..self }
+    }
+
+    pub fn contents(self, contents: Contents) -> Self {
+        Self { contents, ..self }
     }
 
     /// One block by default. All blocks of a file share their nodes.
@@ -80,6 +92,7 @@ impl Lab {
         let files: Vec<_> = (layout.iter().zip(names))
             .map(|(holders, name)| NewFile {
                 path: format!("{}/{name}", fill.folder),
+                contents: fill.contents,
                 bytes,
                 replication,
                 nodes: holders.iter().map(|&node| fill.bytes[node].0.as_str()).collect(),

@@ -10,11 +10,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::datanodes::DataNode;
-use crate::distribution::Distribution;
+use crate::distribution::{Distribution, Role};
 use crate::jvm::{Jvm, lock};
 use crate::namenodes::NameNode;
 use crate::scratch::Scratch;
 use crate::settings::{self, Settings};
+use crate::yarn::{RunningYarn, Sites};
 use crate::{DEFAULT_VERSION, Fill, Kerberos, Spec, security};
 
 /// Real Hadoop daemons on loopback. Dropping the lab stops them and deletes their data.
@@ -22,6 +23,7 @@ use crate::{DEFAULT_VERSION, Fill, Kerberos, Spec, security};
 /// A path is in the first nameservice unless it starts with [`Lab::uri_of`] another.
 pub struct Lab {
     pub(crate) spec: Spec,
+    pub(crate) yarn: Option<RunningYarn>,
     pub(crate) namenodes: Mutex<Vec<NameNode>>,
     pub(crate) datanodes: Mutex<Vec<DataNode>>,
     /// Holds the client, the KDC, and every daemon that did not ask for a JVM of its own.
@@ -38,27 +40,29 @@ pub struct Lab {
 
 impl Lab {
     pub(crate) fn start(spec: Spec) -> Result<Self> {
-        let mut lab = Self::lay_out(spec)?;
+        let (mut lab, sites) = Self::lay_out(spec)?;
         lab.enrol(&lab.spec.nodes)?;
         let mut java = lab.java();
         let class_list = lab.scratch.path("classes.list");
-        if lab.distribution.wants_archive() {
-            java.arg(format!("-XX:DumpLoadedClassList={}", class_list.display()));
-        }
+        java.args(lab.distribution.listing_flag(Role::Daemon, &class_list));
         let main = Arc::new(Jvm::spawn(java, &lab.scratch.path("logs/main.log"))?);
         lab.main.get_or_init(|| main);
         lab.secure()?;
-        lab.log_in(lab.main())?;
-        lab.format()?;
-        lab.start_daemons()?;
-        lab.fill(&Fill::new(lab.spec.nodes.iter().map(|node| (&node.name, node.used))).seed(lab.spec.seed))?;
-        if let Err(error) = lab.distribution.archive_classes(&class_list) {
-            eprintln!("Labs will start slowly, as their classes could not be archived: {error}");
+        if lab.spec.nameservices > 0 {
+            lab.log_in(lab.main(), &lab.daemon_settings)?;
+            lab.format()?;
+            lab.start_daemons()?;
+            let used = lab.spec.nodes.iter().map(|node| (&node.name, node.used));
+            lab.fill(&Fill::new(used).seed(lab.spec.seed))?;
+            lab.distribution.archive_classes(Role::Daemon, &[class_list]);
+        }
+        if let Some((yarn, sites)) = lab.spec.yarn.as_ref().zip(sites) {
+            lab.yarn = Some(RunningYarn::start(&lab, yarn, sites)?);
         }
         Ok(lab)
     }
 
-    fn lay_out(spec: Spec) -> Result<Self> {
+    fn lay_out(spec: Spec) -> Result<(Self, Option<Sites>)> {
         let distribution =
             Distribution::prepare(&spec.version, spec.is_hadoop_2() && spec.security.is_some())?;
         let scratch = Scratch::new()?;
@@ -66,13 +70,16 @@ impl Lab {
             fs::create_dir(scratch.path(folder))?;
         }
         let namenodes = NameNode::lay_out(&spec, &scratch)?;
+        let sites = spec.yarn.as_ref().map(|yarn| Sites::lay_out(&spec, yarn, &scratch)).transpose()?;
         let cluster_settings = settings::cluster(&spec)
             .with(&NameNode::addresses(&spec, &namenodes))
             .with(&spec.security.as_ref().map(|security| security.cluster_settings()).unwrap_or_default())
+            .with(&sites.as_ref().map(|sites| sites.cluster.clone()).unwrap_or_default())
             .with(&spec.settings);
         let conf_dir = scratch.path("conf");
         cluster_settings.write_sites(&conf_dir)?;
-        Ok(Self {
+        let lab = Self {
+            yarn: None,
             namenodes: Mutex::new(namenodes),
             datanodes: Mutex::default(),
             main: OnceLock::new(),
@@ -84,7 +91,8 @@ impl Lab {
             cluster_settings,
             scratch,
             spec,
-        })
+        };
+        Ok((lab, sites))
     }
 
     fn secure(&mut self) -> Result<()> {
@@ -103,10 +111,10 @@ impl Lab {
         Ok(())
     }
 
-    fn log_in(&self, jvm: &Jvm) -> Result<()> {
+    pub(crate) fn log_in(&self, jvm: &Jvm, settings: &Settings) -> Result<()> {
         let kerberos = self.kerberos.as_ref();
         let args = json!({
-            "settings": self.daemon_settings.clone().with(&settings::own_client()),
+            "settings": settings.clone().with(&settings::own_client()),
             "principal": kerberos.map(Kerberos::principal),
             "keytab": kerberos.map(Kerberos::keytab),
         });
@@ -128,11 +136,18 @@ impl Lab {
         if !own {
             return Ok(self.main().clone());
         }
-        let host = self.spec.network.as_ref().and_then(|network| network.host(name));
-        let java = host.map_or_else(|| self.java(), |host| host.enter(&self.java()));
+        let java = self.on_host(name, self.java());
         let jvm = Jvm::spawn(java, &self.scratch.path(format!("logs/daemon-{name}.log")))?;
-        self.log_in(&jvm)?;
+        self.log_in(&jvm, &self.daemon_settings)?;
         Ok(Arc::new(jvm))
+    }
+
+    /// The same command, on the host of this name if the lab's network has one.
+    pub(crate) fn on_host(&self, name: &str, command: Command) -> Command {
+        match self.spec.network.as_ref().and_then(|network| network.host(name)) {
+            Some(host) => host.enter(&command),
+            None => command,
+        }
     }
 
     pub(crate) fn jvm_of_version(&self, version: &str, name: &str) -> Result<Jvm> {
@@ -144,8 +159,9 @@ impl Lab {
         self.java_of(&self.distribution)
     }
 
-    fn java_of(&self, distribution: &Distribution) -> Command {
-        let mut java = distribution.java(&self.conf_dir);
+    pub(crate) fn java_of(&self, distribution: &Distribution) -> Command {
+        let more = self.spec.jars.iter().chain([&self.conf_dir]).map(PathBuf::as_path);
+        let mut java = distribution.java(&more.collect::<Vec<_>>());
         for (property, path) in [
             ("java.io.tmpdir", self.scratch.path("tmp")),
             ("hadoop.log.dir", self.scratch.path("logs")),
@@ -155,7 +171,7 @@ impl Lab {
         ] {
             java.arg(format!("-D{property}={}", path.display()));
         }
-        java.args(["-Djava.net.preferIPv4Stack=true", "-Dio.netty.eventLoopThreads=1"]);
+
         // All daemons of one JVM share a login, so two can send the same authenticator in one instant.
         java.arg("-Dsun.security.krb5.rcache=none");
         // In a group of its own, a JVM misses the terminal's Ctrl-C, and is woken if it is orphaned while frozen.

@@ -24,6 +24,7 @@ mod hosts;
 mod judge;
 mod jvm;
 mod lab;
+mod maven;
 mod meters;
 mod namenodes;
 mod network;
@@ -37,10 +38,12 @@ mod spec;
 mod standins;
 mod tools;
 mod wait;
+mod yarn;
 
 pub use census::{Block, Census, FileRecord, Replica};
 pub use churn::Churned;
 pub use datanodes::Address;
+pub use files::Contents;
 pub use fill::Fill;
 pub use hosts::AdminState;
 pub use judge::{assert_unharmed, harm};
@@ -54,6 +57,7 @@ pub use spec::{DEFAULT_VERSION, Node, Spec, Storage, VERSIONS, Volume};
 pub use standins::{StandIns, Traffic};
 pub use tools::{Background, Output};
 pub use wait::wait_for;
+pub use yarn::{Attempt, Job, JobReport, JobState, Phase, Scheduler, YARN_VERSION, Yarn};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

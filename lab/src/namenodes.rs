@@ -1,5 +1,6 @@
 //! NameNodes: their addresses, HA, federation, and a Router in front.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -7,8 +8,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::distribution::ROUTER_VERSION;
 use crate::jvm::{Jvm, lock};
+use crate::maven::ROUTER_VERSION;
 use crate::scratch::Scratch;
 use crate::settings::{Settings, settings};
 use crate::{Address, Lab, Spec, disks, wait_for};
@@ -63,6 +64,9 @@ impl NameNode {
     }
 
     fn addresses_named(spec: &Spec, all: &[Self], named: bool) -> Settings {
+        if all.is_empty() {
+            return Settings::default();
+        }
         let mut found = settings! { "fs.defaultFS" => Self::uri(spec, all, 0) };
         if named {
             found.set(
@@ -91,7 +95,7 @@ impl NameNode {
         if spec.ha { format!("{id}.nn{}", self.member + 1) } else { id }
     }
 
-    fn folder(&self, scratch: &Scratch) -> std::path::PathBuf {
+    fn folder(&self, scratch: &Scratch) -> PathBuf {
         scratch.path(format!("state/names-{}-{}", self.nameservice, self.member))
     }
 }
@@ -246,6 +250,14 @@ impl Lab {
     pub fn restart_namenode(&self, index: usize) -> Result<()> {
         self.launch_namenode(index)?;
         self.await_safe_mode_end()
+    }
+
+    /// From now on the active NameNode writes its audit log, in Hadoop's own format, to the file returned.
+    pub fn start_audit_log(&self) -> Result<PathBuf> {
+        let file = self.temp_dir()?.join("hdfs-audit.log");
+        let jvm = self.namenode(self.active_namenode())?.jvm.context("the active NameNode is not running")?;
+        jvm.run("NameNodes.startAuditLog", json!({ "file": file }))?;
+        Ok(file)
     }
 
     /// Starts a Router in front of the first nameservice of an unsecured lab, and returns its address.

@@ -11,7 +11,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::distribution::{Distribution, run};
-use crate::{DEFAULT_VERSION, Lab};
+use crate::{DEFAULT_VERSION, Lab, YARN_VERSION};
 
 /// Where the hosts reach the lab's own namespace, which has the NameNode and the balancers.
 const HUB: &str = "10.77.0.1";
@@ -58,7 +58,7 @@ pub struct Network {
 
 impl Network {
     /// Starts this program again in an empty network namespace, unless that has been done. Call it first.
-    pub fn isolate_process() -> Result<()> {
+    pub fn isolate_process(with_yarn: bool) -> Result<()> {
         if is_isolated()? {
             return Ok(());
         }
@@ -72,6 +72,10 @@ impl Network {
         }
         // Maven can reach nothing afterwards.
         Distribution::prepare(DEFAULT_VERSION, false)?;
+        if with_yarn {
+            Distribution::prepare(YARN_VERSION, false)?;
+            Distribution::prepare_yarn(YARN_VERSION, false)?;
+        }
         let mut again = Command::new("unshare");
         again.arg("--net").arg(env::current_exe()?).args(env::args_os().skip(1));
         Err(again.env(LEFT_NAMESPACE, fs::read_link("/proc/self/ns/net")?).exec().into())
@@ -198,7 +202,8 @@ impl Lab {
     pub fn limit_hosts<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let network = self.spec.network.as_ref().context("this lab has no hosts; use Spec::network")?;
         let port = |host: &Host| Ok(self.node_address(&host.name)?.transfer_port);
-        let ports = network.hosts.iter().map(port).collect::<Result<Vec<_>>>()?;
+        let mut ports = network.hosts.iter().map(port).collect::<Result<Vec<_>>>()?;
+        ports.extend(self.yarn.iter().flat_map(|yarn| yarn.shuffle_ports()));
         network.hosts.iter().zip(&ports).try_for_each(|(host, &port)| host.limit(port, &ports))?;
         let result = work();
         network.hosts.iter().try_for_each(Host::lift_limits)?;

@@ -11,15 +11,21 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
-use crate::distribution::cache_dir;
+use crate::distribution::{cache_dir, run};
 use crate::jvm::lock;
 
 /// Below the ports that the kernel hands out, so that no outgoing connection takes one of ours.
 const PORTS: Range<u16> = 20_000..32_000;
 const PORTS_PER_LAB: u16 = 400;
 
-/// Waits for its input to close, which outlives even SIGKILL. The second sweep takes what a halting JVM wrote.
-const JANITOR: &str = r#"read -r _; rm -rf -- "$0"; sleep 2; rm -rf -- "$0""#;
+/// YARN's containers outlive their NodeManager. Each leads a process group, and works in the lab's folder.
+const SWEEP: &str = r#"
+    for file in "$0"/yarn/nodes/*/local/nmPrivate/*/*/*.pid; do
+        test -f "$file" && read -r pid < "$file" || continue
+        case $(readlink "/proc/$pid/cwd") in */"${0##*/}"/*) kill -KILL "-$pid" ;; esac
+    done
+    rm -rf -- "$0"
+"#;
 
 pub struct Scratch {
     folder: TempDir,
@@ -32,8 +38,9 @@ impl Scratch {
     pub fn new() -> Result<Self> {
         let (ports, ports_lock) = reserve_ports()?;
         let folder = tempfile::Builder::new().prefix("evenkeel-lab-").tempdir()?;
+        // It waits for its input to close, which outlives even SIGKILL. The second sweep takes what a halting JVM wrote.
         let janitor = Command::new("sh")
-            .args(["-c", JANITOR])
+            .args(["-c", &format!("read -r _ {SWEEP} sleep 2 {SWEEP}")])
             .arg(folder.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
@@ -65,7 +72,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(self.root());
+        let _ = run(Command::new("sh").args(["-c", SWEEP]).arg(self.root()));
         let _ = self.janitor.kill();
         let _ = self.janitor.wait();
     }

@@ -17,6 +17,7 @@ use crate::settings::{Settings, settings};
 const REALM: &str = "EXAMPLE.COM";
 const SUPERUSER: &str = "hdfs/localhost";
 const WEB: &str = "HTTP/localhost";
+const YARN_DAEMONS: [&str; 3] = ["yarn.resourcemanager", "yarn.nodemanager", "mapreduce.jobhistory"];
 const STORE_PASSWORD: &str = "throwaway";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +90,17 @@ impl Security {
         cluster
     }
 
+    pub(crate) fn yarn_settings(&self) -> Settings {
+        let policy = if self.https { "HTTPS_ONLY" } else { "HTTP_ONLY" };
+        let mut yarn =
+            settings! { "yarn.http.policy" => policy, "mapreduce.jobhistory.http.policy" => policy };
+        for daemon in YARN_DAEMONS {
+            yarn.set(&format!("{daemon}.principal"), format!("{SUPERUSER}@{REALM}"));
+            yarn.set(&format!("{daemon}.webapp.spnego-principal"), format!("{WEB}@{REALM}"));
+        }
+        yarn
+    }
+
     pub(crate) fn daemon_settings(&self, kerberos: &Kerberos) -> Settings {
         let keytab = kerberos.keytab();
         let mut daemons = settings! {
@@ -101,6 +113,10 @@ impl Security {
             // Without SASL and HTTPS, a DataNode otherwise insists on ports that need root.
             "ignore.secure.ports.for.testing" => self.transfer.is_none() || !self.https,
         };
+        for daemon in YARN_DAEMONS {
+            daemons.set(&format!("{daemon}.keytab"), keytab.display());
+            daemons.set(&format!("{daemon}.webapp.spnego-keytab-file"), keytab.display());
+        }
         if self.spnego {
             daemons.set(
                 "hadoop.http.filter.initializers",

@@ -1,6 +1,6 @@
 //! Hadoop settings: those that clients see, and those that only the daemons and the lab's client get.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::Spec;
 use crate::scratch::Scratch;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Settings(BTreeMap<String, String>);
 
 /// Builds [`Settings`] from `key => value` pairs of any printable type.
@@ -37,6 +37,15 @@ impl Settings {
         self
     }
 
+    pub fn without(mut self, taken: &Self) -> Self {
+        self.0.retain(|key, _| !taken.0.contains_key(key));
+        self
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter()
+    }
+
     pub fn write_xml(&self, file: &Path) -> Result<()> {
         let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let mut xml = String::from("<?xml version=\"1.0\"?>\n<configuration>\n");
@@ -50,12 +59,27 @@ impl Settings {
         Ok(fs::write(file, xml + "</configuration>\n")?)
     }
 
-    /// Writes `core-site.xml` and `hdfs-site.xml`, each with the keys that an operator would put there.
+    /// Writes the files that an operator would put these keys in.
     pub fn write_sites(&self, folder: &Path) -> Result<()> {
-        let (hdfs, core) = self.0.clone().into_iter().partition(|(key, _)| key.starts_with("dfs."));
-        Self(core).write_xml(&folder.join("core-site.xml"))?;
-        Self(hdfs).write_xml(&folder.join("hdfs-site.xml"))
+        let files: BTreeSet<_> = self.0.keys().map(|key| site_of(key)).collect();
+        files.into_iter().try_for_each(|file| self.write_site(folder, file))
     }
+
+    pub fn write_site(&self, folder: &Path, file: &str) -> Result<()> {
+        let own = self.0.clone().into_iter().filter(|(key, _)| site_of(key) == file);
+        Self(own.collect()).write_xml(&folder.join(file))
+    }
+}
+
+fn site_of(key: &str) -> &'static str {
+    let sites = [
+        ("dfs.", "hdfs-site.xml"),
+        ("yarn.scheduler.capacity.", "capacity-scheduler.xml"),
+        ("yarn.app.mapreduce.", "mapred-site.xml"),
+        ("mapreduce.", "mapred-site.xml"),
+        ("yarn.", "yarn-site.xml"),
+    ];
+    sites.into_iter().find(|(prefix, _)| key.starts_with(prefix)).map_or("core-site.xml", |(_, file)| file)
 }
 
 /// The name of a setting that Hadoop 3 renamed.

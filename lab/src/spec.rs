@@ -1,5 +1,6 @@
 //! What a lab is to be made of.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use crate::settings::Settings;
-use crate::{Lab, MIB, Network, Security};
+use crate::{Lab, MIB, Network, Security, Yarn};
 
 /// The Hadoop versions that the lab is tested with.
 pub const VERSIONS: [&str; 4] = ["2.10.2", "3.3.6", "3.4.2", DEFAULT_VERSION];
@@ -153,6 +154,8 @@ pub struct Spec {
     pub(crate) security: Option<Security>,
     pub(crate) network: Option<Arc<Network>>,
     pub(crate) key_rotation: Option<Duration>,
+    pub(crate) yarn: Option<Yarn>,
+    pub(crate) jars: Vec<PathBuf>,
     pub(crate) settings: Settings,
 }
 
@@ -179,6 +182,8 @@ impl Spec {
             security: None,
             network: None,
             key_rotation: None,
+            yarn: None,
+            jars: Vec::new(),
             settings: Settings::default(),
         }
     }
@@ -249,6 +254,21 @@ impl Spec {
         Self { network: Some(Arc::new(network)), ..self }
     }
 
+    pub fn yarn(self, yarn: Yarn) -> Self {
+        Self { yarn: Some(yarn), ..self }
+    }
+
+    /// YARN with no HDFS beside it.
+    pub fn yarn_alone(yarn: Yarn) -> Self {
+        Self::new().nameservices(0).yarn(yarn)
+    }
+
+    /// Adds a jar to the class path of every daemon.
+    pub fn jar(mut self, jar: impl Into<PathBuf>) -> Self {
+        self.jars.push(jar.into());
+        self
+    }
+
     /// Turns block tokens on, with this key interval and token lifetime. The NameNode looks every 5 s.
     pub fn key_rotation(self, interval: Duration) -> Self {
         Self { key_rotation: Some(interval), ..self }.set("dfs.block.access.token.enable", true)
@@ -288,7 +308,8 @@ impl Spec {
 
     /// Starts the daemons, fills the nodes, and waits until the NameNode's figures are current.
     pub fn start(self) -> Result<Lab> {
-        ensure!(self.nameservices > 0, "a lab needs a nameservice; ask for one or more");
+        let is_yarn_alone = self.yarn.is_some() && self.nodes.is_empty();
+        ensure!(self.nameservices > 0 || is_yarn_alone, "a lab needs a nameservice; ask for one or more");
         ensure!(self.replication > 0 && self.block_size > 0, "replication and block size must be above zero");
         Lab::start(self)
     }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::distribution::Distribution;
 use crate::{Lab, wait_for};
 
 /// How a command ended.
@@ -135,7 +136,15 @@ impl Lab {
 
     /// Starts `hdfs balancer` in a JVM of its own, set to consider the lab's small blocks.
     pub fn spawn_balancer(&self, args: &[&str]) -> Result<Background> {
-        let mut java = self.java();
+        self.spawn_balancer_in(self.java(), args)
+    }
+
+    /// The balancer of another version than the cluster's. That of 3.4.2 dies after its first round.
+    pub fn spawn_balancer_of(&self, version: &str, args: &[&str]) -> Result<Background> {
+        self.spawn_balancer_in(self.java_of(&Distribution::prepare(version, false)?), args)
+    }
+
+    fn spawn_balancer_in(&self, mut java: Command, args: &[&str]) -> Result<Background> {
         java.args(["lab.Launcher", "org.apache.hadoop.hdfs.server.balancer.Balancer"]);
         java.arg("-Ddfs.balancer.getBlocks.min-block-size=1");
         if let Ok(kerberos) = self.kerberos() {

@@ -63,7 +63,7 @@ pub fn run(options: &Options) -> Result<()> {
         "there is no program at {}; run `cargo build --release`, or pass --evenkeel",
         options.evenkeel.display()
     );
-    Network::isolate_process()?;
+    Network::isolate_process(false)?;
     eprintln!("starting and filling {} hosts", HOSTS.len());
     let mut testbed = start()?;
     let lab = testbed.lab();
