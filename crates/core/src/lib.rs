@@ -47,3 +47,4 @@ pub mod quantity;
 pub mod speeds;
 pub mod table;
 pub mod weights;
+pub mod xml_limits;

@@ -8,7 +8,6 @@ mod nameservices;
 mod resource_managers;
 mod values;
 mod xml;
-mod xml_limits;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -17,11 +16,11 @@ use std::path::Path;
 pub use address::DEFAULT_RPC_PORT;
 pub use error::ConfigError;
 use error::Origin;
+pub use evenkeel_core::xml_limits::{MAX_CONFIG_BYTES, MAX_XML_DEPTH};
 pub use expand::{MAX_SUBSTITUTIONS, MAX_VALUE_BYTES};
 pub use nameservices::{MAX_NAMENODES, NameNodeAddress, Nameservice};
 pub use resource_managers::WebAddress;
-pub use xml::{MAX_CONFIG_BYTES, MAX_INCLUDES};
-pub use xml_limits::MAX_XML_DEPTH;
+pub use xml::MAX_INCLUDES;
 
 const DEFAULT_FS: &str = "fs.defaultFS";
 /// HDFS's clients never open YARN's and MapReduce's files, so these keys do not count there.

@@ -5,13 +5,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use evenkeel_core::xml_limits::{self, MAX_CONFIG_BYTES, MAX_XML_DEPTH};
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::error::{ConfigError, Origin};
-use super::xml_limits::{self, MAX_XML_DEPTH};
 
-/// The most text in a `/conf` page, or in one file and all that it includes.
-pub const MAX_CONFIG_BYTES: usize = 16 << 20;
 /// The most includes that one file may lead to.
 pub const MAX_INCLUDES: usize = 1000;
 

@@ -1,7 +1,7 @@
 //! Refuses XML that would exhaust the parser, which recurses on elements and expands entities in memory.
 
-use super::MAX_CONFIG_BYTES;
-
+/// The most text in a `/conf` page, or in one file and all that it includes.
+pub const MAX_CONFIG_BYTES: usize = 16 << 20;
 /// The deepest nesting of elements, and of includes.
 pub const MAX_XML_DEPTH: usize = 32;
 const MAX_ATTRIBUTES: usize = 64;
@@ -10,7 +10,7 @@ const MAX_ENTITIES: usize = 256;
 const ENTITY_FAN_OUT: usize = 256;
 
 /// On failure, gives the byte offset and what is wrong there. Malformed XML is left to the parser.
-pub(super) fn check(text: &str) -> Result<(), (usize, String)> {
+pub fn check(text: &str) -> Result<(), (usize, String)> {
     let (mut at, mut depth, mut entities) = (0, 0_usize, 0);
     let mut references = None;
     let (mut longest_entity, mut fan_out) = (0_usize, 1);
