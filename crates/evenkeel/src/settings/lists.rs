@@ -40,7 +40,7 @@ pub fn pool_ids(typed: &[String]) -> Vec<String> {
     typed.iter().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect()
 }
 
-fn node_list(lists: &[String]) -> Result<NodeList> {
+pub fn node_list(lists: &[String]) -> Result<NodeList> {
     let text_of = |list: &String| match list.strip_prefix('@') {
         Some(file) => files::read_text(Path::new(file), MAX_LIST_BYTES),
         None => Ok(list.clone()),

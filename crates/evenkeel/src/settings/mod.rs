@@ -14,7 +14,7 @@ use anyhow::Result;
 use evenkeel_core::PlanOptions;
 use evenkeel_hadoop::config::Configuration;
 use evenkeel_mover::RunSettings;
-pub use lists::{node_filters, pool_ids, strict_node_filters};
+pub use lists::{node_filters, node_list, pool_ids, strict_node_filters};
 
 use self::serve::ServeSettings;
 use crate::args::{ClusterArgs, LimitArgs, PolicyArgs};
