@@ -10,6 +10,7 @@ mod lock;
 mod only_copies;
 mod paper;
 mod pasted;
+mod paths;
 mod placement;
 #[allow(dead_code, reason = "shared with the tests that need no daemons")]
 #[path = "../cli/scratch.rs"]

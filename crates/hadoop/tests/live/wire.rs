@@ -93,6 +93,15 @@ fn walks(lab: &Lab, client: &mut Client) -> Result<()> {
         assert_error(client.files(POOL, missing), ErrorKind::NotFound, missing);
     }
 
+    for (at, after) in paths.iter().enumerate() {
+        let mut rest = Vec::new();
+        client.cluster.walk_after(POOL, "/tree", after, &mut |file| {
+            rest.push(file);
+            ControlFlow::Continue(())
+        })?;
+        assert_eq!(rest, files[at + 1..]);
+    }
+
     let mut seen = Vec::new();
     client.cluster.walk(POOL, "/tree", &mut |file| {
         if seen.is_empty() {
@@ -101,6 +110,8 @@ fn walks(lab: &Lab, client: &mut Client) -> Result<()> {
         seen.push(file.path);
         ControlFlow::Continue(())
     })?;
+    // The first page of the deleted folder may have been listed already.
+    seen.retain(|path| path != "/tree/b/d");
     assert_eq!(seen, ["/tree/a", "/tree/z"]);
     Ok(())
 }
