@@ -13,12 +13,16 @@ use crate::output;
 /// A plan of 100,000 nodes takes about 100 MB.
 pub const MAX_INPUT_BYTES: u64 = 512 << 20;
 
-pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+pub fn unreadable(path: &Path, error: &io::Error) -> anyhow::Error {
     let name = path.display();
-    let unreadable = |error: io::Error| match error.kind() {
+    match error.kind() {
         io::ErrorKind::InvalidData => anyhow!("{name} is not UTF-8 text; save it again as UTF-8"),
         _ => anyhow!("cannot read {name}: {error}; check the path and its permissions"),
-    };
+    }
+}
+
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+    let (name, unreadable) = (path.display(), |error| unreadable(path, &error));
     let within_limit = |bytes: u64| {
         let limit = human::bytes(most_bytes);
         ensure!(bytes <= most_bytes, "{name} is over {limit}; check that it is the right file");

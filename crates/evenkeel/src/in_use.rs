@@ -1,5 +1,6 @@
 //! Which data is in use, and which is left alone.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::BufReader;
@@ -7,12 +8,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use evenkeel_core::{DataOptions, InUse, MAX_RULES, Plan, PlanOptions, Policy, Snapshot, human, is_under};
+use evenkeel_core::{DataOptions, InUse, MAX_RULES, Plan, PlanOptions, Policy, Snapshot, is_under};
+use evenkeel_hadoop::audit;
+use evenkeel_hadoop::history::{self, HistoryOptions};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use crate::args::DataArgs;
 use crate::exit::usage;
+use crate::files;
 use crate::session::Inputs;
-use crate::source::path_in_variable;
+use crate::source::{login, path_in_variable};
 
 const USUAL_HOT_AGE: Duration = Duration::from_secs(7 * 86_400);
 /// With more replicas than this, listing every file takes minutes, so the user has to ask for it.
@@ -75,7 +81,7 @@ pub fn options(inputs: &Inputs, snapshot: &mut Snapshot) -> Result<PlanOptions> 
     let replicas = snapshot.nodes.iter().map(|node| node.blocks.unwrap_or(node.used() / snapshot.block_size));
     if settings.is_asked_for() || replicas.sum::<u64>() <= MOST_REPLICAS_UNASKED {
         let age = settings.hot_age.unwrap_or(USUAL_HOT_AGE);
-        let since = jiff::Timestamp::now().checked_sub(age).unwrap_or_default();
+        let since = Timestamp::now().checked_sub(age).unwrap_or_default();
         options.data.in_use = Some(InUse { since, read: read_folders(inputs, since, &mut snapshot.notes)? });
     } else if settings.hot.is_empty() {
         let note = "Fast nodes cannot hold their share. To give their room to data in use, name it with --hot, \
@@ -122,8 +128,64 @@ fn path_of(address: &str) -> Option<String> {
 }
 
 /// The folders that the audit logs and the job history show being read, the most read first.
-fn read_folders(inputs: &Inputs, since: jiff::Timestamp, notes: &mut Vec<String>) -> Result<Vec<String>> {
-    let mut reads: HashMap<String, u64> = HashMap::new();
-    let _ = (inputs, since, &notes, &mut reads, File::open("").map(BufReader::new), human::bytes(0));
-    Ok(reads.into_keys().take(MOST_READ_FOLDERS).collect())
+fn read_folders(inputs: &Inputs, since: Timestamp, notes: &mut Vec<String>) -> Result<Vec<String>> {
+    let (settings, since) = (&inputs.settings.data, since.as_millisecond().max(0).unsigned_abs());
+    let mut reads = Reads::default();
+    for path in &settings.audit_log {
+        let name = path.display().to_string();
+        let visit = |file: &str, at| {
+            if at >= since {
+                reads.add(
+                    file.rsplit_once('/')
+                        .map(|(folder, _)| folder)
+                        .filter(|it| !it.is_empty())
+                        .unwrap_or(file),
+                );
+            }
+        };
+        let tally = File::open(path)
+            .and_then(|log| {
+                audit::read_opens(BufReader::with_capacity(1 << 18, log), &TimeZone::system(), visit)
+            })
+            .map_err(|error| files::unreadable(path, &error))?;
+        notes.extend(tally.note(&name));
+    }
+    if let Some(source) = &settings.history {
+        let options = HistoryOptions {
+            login: login(&inputs.settings),
+            since: Some(since),
+            attempts: false,
+            ..Default::default()
+        };
+        let history = history::read(source, &inputs.source.hadoop, &options)?;
+        let paths = history.jobs.iter().flat_map(|job| &job.input_paths).filter_map(|path| path_of(path));
+        paths.filter(|path| path != "/").for_each(|path| reads.add(&path));
+        notes.extend(history.notes);
+    }
+    Ok(reads.most_read(notes))
+}
+
+#[derive(Default)]
+struct Reads(HashMap<String, u64>);
+
+impl Reads {
+    fn add(&mut self, folder: &str) {
+        if let Some(count) = self.0.get_mut(folder) {
+            *count += 1;
+        } else if self.0.len() < 10 * MOST_READ_FOLDERS {
+            self.0.insert(folder.to_owned(), 1);
+        }
+    }
+
+    fn most_read(self, notes: &mut Vec<String>) -> Vec<String> {
+        if self.0.len() > MOST_READ_FOLDERS {
+            notes.push(format!(
+                "Of the folders that were read, the {MOST_READ_FOLDERS} most read count as in use."
+            ));
+        }
+        let mut folders: Vec<(Reverse<u64>, String)> =
+            self.0.into_iter().map(|(it, count)| (Reverse(count), it)).collect();
+        folders.sort_unstable();
+        folders.into_iter().take(MOST_READ_FOLDERS).map(|(_, folder)| folder).collect()
+    }
 }

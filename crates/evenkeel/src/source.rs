@@ -74,7 +74,7 @@ pub fn path_in_variable(name: &str) -> Option<PathBuf> {
 }
 
 /// With the variable that names it.
-fn usual_folder() -> Option<(&'static str, PathBuf)> {
+pub fn usual_folder() -> Option<(&'static str, PathBuf)> {
     let in_home =
         path_in_variable("HADOOP_HOME").map(|home| home.join("etc/hadoop")).filter(|folder| folder.is_dir());
     let named = path_in_variable("HADOOP_CONF_DIR").map(|folder| ("HADOOP_CONF_DIR", folder));

@@ -13,8 +13,15 @@ const TABLE: &str = "host,disk_speed\nfast*,400 MB/s\nslow*,100 MB/s\n";
 
 /// `fast0` and `fast1`, then `slow0` and `slow1`, with their capacities in blocks.
 fn start(fast: u64, slow: u64) -> Result<Lab> {
-    let pair = |kind: &'static str, blocks| [0, 1].map(|at| Node::new(format!("{kind}{at}"), blocks * (BLOCK + KIB)));
-    small(FAST).replication(1).set("dfs.datanode.synconclose", true).nodes(pair("fast", fast)).nodes(pair("slow", slow)).start()
+    let pair = |kind: &'static str, blocks| {
+        [0, 1].map(|at| Node::new(format!("{kind}{at}"), blocks * (BLOCK + KIB)))
+    };
+    small(FAST)
+        .replication(1)
+        .set("dfs.datanode.synconclose", true)
+        .nodes(pair("fast", fast))
+        .nodes(pair("slow", slow))
+        .start()
 }
 
 fn fill(lab: &Lab, folder: &str, fast: u64, slow: u64) -> Result<Vec<String>> {
@@ -74,9 +81,16 @@ fn on_a_full_cluster_recent_files_take_the_place_of_old_ones() -> Result<()> {
     old.iter().try_for_each(|path| lab.set_times(path, last_year, last_year))?;
     shell.folder.write("nodes.csv", TABLE);
 
-    let log = format!("{} INFO FSNamesystem.audit: allowed=true\tugi=a\tip=/127.0.0.1\tcmd=open\tsrc={}\tdst=null\n", jiff::Zoned::now().strftime("%F %T,000"), old[0]);
+    let log = format!(
+        "{} INFO FSNamesystem.audit: allowed=true\tugi=a\tip=/127.0.0.1\tcmd=open\tsrc={}\tdst=null\n",
+        jiff::Timestamp::now().strftime("%F %T,000"),
+        old[0]
+    );
     shell.folder.write("audit.log", log);
-    assert_mentions(&shell.json("plan --nodes nodes.csv --audit-log audit.log", 0)?["notes"], &["nearly all data is"]);
+    assert_mentions(
+        &shell.json("plan --nodes nodes.csv --audit-log audit.log", 0)?["notes"],
+        &["nearly all data is"],
+    );
 
     shell.run("balance --nodes nodes.csv")?.exits(0).says("data in use").fits_100_columns();
     assert_eq!(number(&shell.json("plan --nodes nodes.csv", 0)?, "bytes_to_move"), 0.0);
