@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::asks::Ask;
-use super::nodes::{Nodes, PartitionId};
+use super::nodes::{Nodes, PartitionId, Reservation};
 use super::resources::Sizing;
 use super::{AppId, Container, ContainerId, Label, Locality, NodeId, Priority, Resources};
 
@@ -17,6 +17,8 @@ pub(super) struct App {
     pub pending: Resources,
     /// The slots of its containers.
     pub containers: Vec<u32>,
+    pub reserved_nodes: Vec<NodeId>,
+    pub reserved: Resources,
 }
 
 impl App {
@@ -102,6 +104,42 @@ impl Books {
         self.free_slots.push(id.slot);
         self.nodes.vacate(container.node, id.slot, container.size);
         Some(container)
+    }
+
+    pub fn reserve(&mut self, app: AppId, ask: usize, node: NodeId) {
+        let holder = &mut self.apps[app as usize];
+        let ask = &mut holder.asks[ask];
+        ask.waiting.reservations += 1;
+        ask.waiting.last_reserved = self.now;
+        holder.reserved_nodes.push(node);
+        holder.reserved += ask.size;
+        self.nodes.set_reservation(node, Some(Reservation { app, priority: ask.priority, size: ask.size }));
+    }
+
+    pub fn unreserve(&mut self, node: NodeId) -> Option<Reservation> {
+        let reservation = self.nodes.set_reservation(node, None)?;
+        let holder = &mut self.apps[reservation.app as usize];
+        if let Some(at) = holder.reserved_nodes.iter().position(|reserved| *reserved == node) {
+            holder.reserved_nodes.swap_remove(at);
+        }
+        holder.reserved -= reservation.size;
+        let ask = holder.ask_at(reservation.priority)?;
+        holder.asks[ask].waiting.reservations -= 1;
+        Some(reservation)
+    }
+
+    /// A node that is reserved for this ask.
+    pub fn reserved_for(&self, app: AppId, ask: usize) -> Option<NodeId> {
+        let holder = &self.apps[app as usize];
+        let ask = Some(&holder.asks[ask]).filter(|ask| ask.waiting.reservations > 0)?;
+        let priority = |node: NodeId| self.nodes.all[node as usize].reserved.map(|held| held.priority);
+        holder.reserved_nodes.iter().copied().find(|node| priority(*node) == Some(ask.priority))
+    }
+
+    /// The node's reservation, as an application and the place of its ask.
+    pub fn reservation_on(&self, node: NodeId) -> Option<(AppId, usize)> {
+        let Reservation { app, priority, .. } = self.nodes.all[node as usize].reserved?;
+        Some((app, self.apps[app as usize].ask_at(priority)?))
     }
 
     /// Sets an ask's total, and returns the one before.

@@ -8,6 +8,7 @@ use super::asks::Ask;
 use super::books::{App, Books};
 use super::nodes::{PartitionId, UNLABELLED};
 use super::policy::{Outlook, Policy, QueueId};
+use super::resources::Calculator;
 use super::{
     AppId, AppSpec, Container, ContainerId, MASTER_PRIORITY, NodeId, NodeSpec, Place, Priority, Refusal,
     Resources, Scheduler,
@@ -107,6 +108,8 @@ impl<P: Policy> Manager<P> {
             used: Resources::NONE,
             pending: Resources::NONE,
             containers: Vec::new(),
+            reserved_nodes: Vec::new(),
+            reserved: Resources::NONE,
         });
         self.queues.push(queue);
         self.policy.admitted(&self.books, app, queue, spec);
@@ -135,7 +138,19 @@ impl<P: Policy> Manager<P> {
         if before != count {
             self.settle();
             self.policy.asked(&self.books, app, ask, before);
+            self.drop_spare_reservations(app, ask);
             self.books.nodes.wake();
+        }
+        if count == 0 {
+            self.books.apps[app as usize].asks[ask].forget_places();
+        }
+    }
+
+    fn drop_spare_reservations(&mut self, app: AppId, ask: usize) {
+        if self.books.apps[app as usize].asks[ask].total == 0 {
+            while let Some(node) = self.books.reserved_for(app, ask) {
+                self.policy.unreserve(&mut self.books, node);
+            }
         }
     }
 
@@ -163,10 +178,16 @@ impl<P: Policy> Manager<P> {
             return;
         }
         self.settle();
+        let before = grants.len();
         match self.policy.offer(&mut self.books, node, grants) {
             Outlook::Open => {}
             Outlook::NodeStalled => self.books.nodes.stall_node(node),
             Outlook::PartitionStalled => self.books.nodes.stall_partition_of(node),
+        }
+        for grant in &grants[before..] {
+            if let Some(ask) = self.find_ask(grant.app, grant.priority) {
+                self.drop_spare_reservations(grant.app, ask);
+            }
         }
     }
 }
@@ -185,7 +206,7 @@ impl<P: Policy> Scheduler for Manager<P> {
             return;
         }
         self.settle();
-        self.policy.unreserve(&self.books, node);
+        self.policy.unreserve(&mut self.books, node);
         while let Some(&slot) = self.books.nodes.all[node as usize].containers.last() {
             lost.extend(self.take_back(self.books.container(slot).id));
         }
@@ -302,8 +323,26 @@ impl<P: Policy> Scheduler for Manager<P> {
 
     fn headroom(&mut self, app: AppId) -> Resources {
         self.settle();
-        self.find_ask(app, MASTER_PRIORITY)
-            .map_or(Resources::NONE, |_| self.policy.headroom(&self.books, app))
+        if self.find_ask(app, MASTER_PRIORITY).is_none() {
+            return Resources::NONE;
+        }
+        let room = self.policy.headroom(&self.books, app);
+        match self.books.sizing.calculator {
+            Calculator::Memory => Resources::new(room.memory_mb, u32::MAX.into()),
+            Calculator::Dominant => room,
+        }
+    }
+
+    fn obstacle(&mut self, app: AppId) -> String {
+        self.settle();
+        let limit = self.find_ask(app, MASTER_PRIORITY).and_then(|_| self.policy.obstacle(&self.books, app));
+        limit.unwrap_or_else(|| {
+            format!(
+                "no node that queue {} may use has room for its containers; add nodes, or let fewer \
+                 ApplicationMasters run at once",
+                self.queue_of(app)
+            )
+        })
     }
 
     fn is_idle(&self) -> bool {

@@ -2,13 +2,19 @@
 
 mod asks;
 mod books;
+mod capacity;
+mod fair;
 mod fifo;
 mod manager;
 mod nodes;
+mod paths;
 mod policy;
+mod ranking;
 mod resources;
+mod running;
 mod settings;
 mod setup;
+mod shares;
 mod types;
 
 use std::time::Duration;
@@ -75,7 +81,8 @@ pub trait Scheduler {
     /// Renews shares and preempts. The containers listed are already released.
     fn tick(&mut self, now: Duration, killed: &mut Vec<Container>);
 
-    /// What the application's master is told that it could still get.
+    /// What the application's master is told that it could still get. Where only memory is
+    /// scheduled, the virtual cores are as good as unlimited.
     fn headroom(&mut self, app: AppId) -> Resources;
 
     /// True if heartbeats and sweeps would change nothing until some other call is made. Cheap.
@@ -83,6 +90,9 @@ pub trait Scheduler {
 
     /// False if this node's heartbeat would change nothing until some other call is made. Cheap.
     fn wants(&self, node: NodeId) -> bool;
+
+    /// Why an application gets nothing although the scheduler is idle: the cause, then what to do.
+    fn obstacle(&mut self, app: AppId) -> String;
 
     /// The full path of the queue that the application was placed in.
     fn queue_of(&self, app: AppId) -> &str;

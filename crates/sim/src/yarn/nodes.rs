@@ -1,12 +1,20 @@
 //! Nodes and their partitions, and which of them are worth an offer.
 
 use super::resources::Sizing;
-use super::{Label, NodeId, RackId, Resources};
+use super::{AppId, Label, NodeId, Priority, RackId, Resources};
 
 pub(super) type PartitionId = usize;
 
 /// The partition of the nodes without a label.
 pub(super) const UNLABELLED: PartitionId = 0;
+
+/// A node kept for one container that does not fit yet.
+#[derive(Clone, Copy)]
+pub(super) struct Reservation {
+    pub app: AppId,
+    pub priority: Priority,
+    pub size: Resources,
+}
 
 #[derive(Default)]
 pub(super) struct Node {
@@ -17,6 +25,7 @@ pub(super) struct Node {
     pub partition: PartitionId,
     /// The slots of its containers.
     pub containers: Vec<u32>,
+    pub reserved: Option<Reservation>,
     stalled_at: u64,
 }
 
@@ -36,7 +45,8 @@ pub(super) struct Partition {
     pub pending: u64,
     /// Each size of node, and how many have it.
     pub node_sizes: Vec<(Resources, u32)>,
-    roomy: u32,
+    /// The nodes with room: those that are open to all, and those that are reserved.
+    roomy: [u32; 2],
     /// The change at which nodes last stalled, and how many did.
     stalled: (u64, u32),
 }
@@ -46,7 +56,7 @@ pub(super) struct Nodes {
     pub partitions: Vec<Partition>,
     pub alive: u32,
     sizing: Sizing,
-    /// One bit for each node that has room for the smallest container.
+    /// One bit for each node that has room for its reservation, or else for the smallest container.
     roomy: Vec<u64>,
     /// Counts the changes after which a stalled node may take a container again.
     changes: u64,
@@ -127,15 +137,28 @@ impl Nodes {
         self.note_room(id);
     }
 
+    /// Returns the reservation that the node had.
+    pub fn set_reservation(&mut self, id: NodeId, reservation: Option<Reservation>) -> Option<Reservation> {
+        self.set_room(id, false);
+        let before = std::mem::replace(&mut self.all[id as usize].reserved, reservation);
+        self.note_room(id);
+        before
+    }
+
     fn note_room(&mut self, id: NodeId) {
         let node = &self.all[id as usize];
-        let roomy = node.alive && self.sizing.calculator.fits(self.sizing.minimum, node.free());
+        let needed = node.reserved.map_or(self.sizing.minimum, |reservation| reservation.size);
+        self.set_room(id, node.alive && self.sizing.calculator.fits(needed, node.free()));
+        self.wake();
+    }
+
+    fn set_room(&mut self, id: NodeId, roomy: bool) {
         if roomy != self.has_room(id) {
+            let node = &self.all[id as usize];
             self.roomy[id as usize / 64] ^= 1 << (id % 64);
-            let count = &mut self.partitions[node.partition].roomy;
+            let count = &mut self.partitions[node.partition].roomy[usize::from(node.reserved.is_some())];
             *count = if roomy { *count + 1 } else { *count - 1 };
         }
-        self.wake();
     }
 
     pub fn has_room(&self, id: NodeId) -> bool {
@@ -160,7 +183,7 @@ impl Nodes {
 
     /// Offering this node again is of no use until something changes.
     pub fn stall_node(&mut self, id: NodeId) {
-        if self.wants(id) {
+        if self.wants(id) && self.all[id as usize].reserved.is_none() {
             let node = &mut self.all[id as usize];
             node.stalled_at = self.changes;
             let stalled = &mut self.partitions[node.partition].stalled;
@@ -176,17 +199,18 @@ impl Nodes {
     fn is_open(&self, partition: &Partition) -> bool {
         let stalled = if partition.stalled.0 == self.changes { partition.stalled.1 } else { 0 };
         let borrowers = !partition.exclusive && self.partitions[UNLABELLED].pending > 0;
-        partition.roomy > stalled && (partition.pending > 0 || borrowers)
+        partition.roomy[0] > stalled && (partition.pending > 0 || borrowers)
     }
 
     pub fn wants(&self, id: NodeId) -> bool {
         self.has_room(id) && {
             let node = &self.all[id as usize];
-            node.stalled_at != self.changes && self.is_open(&self.partitions[node.partition])
+            node.reserved.is_some()
+                || node.stalled_at != self.changes && self.is_open(&self.partitions[node.partition])
         }
     }
 
     pub fn is_idle(&self) -> bool {
-        !self.partitions.iter().any(|partition| self.is_open(partition))
+        !self.partitions.iter().any(|partition| partition.roomy[1] > 0 || self.is_open(partition))
     }
 }

@@ -26,8 +26,10 @@ pub(super) trait Policy {
     /// Nodes have come or gone.
     fn resized(&mut self, _books: &Books) {}
 
-    /// Drops what is reserved on a node that is about to go.
-    fn unreserve(&mut self, _books: &Books, _node: NodeId) {}
+    /// Drops the node's reservation, if it has one.
+    fn unreserve(&mut self, books: &mut Books, node: NodeId) {
+        books.unreserve(node);
+    }
 
     /// Chooses a leaf for a new application.
     fn place(&mut self, books: &Books, spec: &AppSpec) -> Result<QueueId, String>;
@@ -74,6 +76,11 @@ pub(super) trait Policy {
 
     /// Lists the containers to kill.
     fn tick(&mut self, _books: &mut Books, _victims: &mut Vec<ContainerId>) {}
+
+    /// The limit that keeps the application from starting, if there is one.
+    fn obstacle(&mut self, _books: &Books, _app: AppId) -> Option<String> {
+        None
+    }
 
     fn headroom(&mut self, books: &Books, app: AppId) -> Resources;
 }

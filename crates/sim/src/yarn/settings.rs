@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ impl<'a> Settings<'a> {
         self.raw(key).filter(|value| !value.is_empty())
     }
 
-    fn parsed<T>(
+    pub fn parsed<T>(
         &self,
         key: &str,
         wanted: &str,
@@ -60,6 +61,19 @@ impl<'a> Settings<'a> {
     /// At least a millisecond, so that a timer always moves the clock.
     pub fn millis(&self, key: &str, default: u64) -> Result<Duration, SetupError> {
         Ok(Duration::from_millis(self.count(key)?.unwrap_or(default).max(1)))
+    }
+
+    /// The keys that have this prefix and suffix, without them.
+    pub fn between(&self, prefix: &str, suffix: &str) -> Vec<&'a str> {
+        let keys = self.values.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        keys.map_while(|(key, _)| key.strip_prefix(prefix))
+            .filter_map(|rest| rest.strip_suffix(suffix))
+            .collect()
+    }
+
+    /// Lists the key as ignored after all.
+    pub fn forget(&self, key: &str) {
+        self.read.borrow_mut().remove(key);
     }
 
     pub fn unread(&self) -> Vec<String> {
