@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use evenkeel_core::weights::Weights;
 use evenkeel_core::{DEFAULT_REPLICATION, Placement};
 use parking_lot::Mutex;
 
@@ -14,7 +15,8 @@ const HADOOP_PACKAGE: &str = "org.apache.hadoop.hdfs.server.blockmanagement.";
 const PAGE_TIMEOUT: Duration = Duration::from_secs(8);
 
 pub fn placement(setting: impl Fn(&str) -> Option<String>) -> Placement {
-    let Some(class) = setting(PLACEMENT_KEY).filter(|class| !class.is_empty()) else {
+    let Some(class) = setting(PLACEMENT_KEY).filter(|class| !class.is_empty() && class != Weights::PLUGIN)
+    else {
         return Placement::Racks;
     };
     match class.strip_prefix(HADOOP_PACKAGE) {
@@ -82,7 +84,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_hadoops_own_classes_are_known() {
+    fn only_hadoops_classes_and_our_own_are_known() {
         let of =
             |class: &str| placement(|key| Some(if key == PLACEMENT_KEY { class } else { "5" }.to_owned()));
         assert_eq!(of(&format!("{HADOOP_PACKAGE}AvailableSpaceBlockPlacementPolicy")), Placement::Racks);
@@ -90,6 +92,7 @@ mod tests {
             of(&format!("{HADOOP_PACKAGE}BlockPlacementPolicyWithUpgradeDomain")),
             Placement::UpgradeDomains { factor: 5 }
         );
+        assert_eq!(of(Weights::PLUGIN), Placement::Racks);
         let class = "com.example.BlockPlacementPolicyDefault";
         assert_eq!(of(class), Placement::Unknown { class: class.into() });
     }
