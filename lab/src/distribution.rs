@@ -150,7 +150,10 @@ impl Distribution {
     pub fn options(&self, role: Role, more: &[&Path]) -> Vec<String> {
         let mut flags = vec!["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m"];
         flags.extend(["-Djava.net.preferIPv4Stack=true", "-Dio.netty.eventLoopThreads=1"]);
-        flags.push(if role == Role::Daemon { "-Xmx3g" } else { "-XX:-BytecodeVerificationRemote" });
+        flags.extend(match role {
+            Role::Daemon => &["-Xmx3g"][..],
+            Role::Task => &["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"],
+        });
         let archive = format!("-XX:SharedArchiveFile={}", self.archive(role).display());
         if self.java_home.is_none() {
             // The JVM's own warnings would go to standard output, among the replies.

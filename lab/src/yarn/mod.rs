@@ -24,10 +24,10 @@ use crate::{Address, Lab, Output, wait_for};
 pub(crate) struct RunningYarn {
     sites: Sites,
     distribution: Distribution,
-    /// One for each ResourceManager. The first also holds the client and every other daemon on loopback.
+    /// One for each ResourceManager. The first also holds the client.
     managers: Vec<Arc<Jvm>>,
     active: AtomicUsize,
-    _hosts: Vec<Arc<Jvm>>,
+    _others: Vec<Arc<Jvm>>,
 }
 
 impl RunningYarn {
@@ -47,13 +47,12 @@ impl RunningYarn {
             let settings = own.without(&yarn.settings).with(&common);
             jvm.run(&format!("Yarn.start{daemon}"), json!({ "settings": settings }))
         };
-        let class_list = scratch.path("yarn/daemons.list");
-        let spawn = |name: &str| -> Result<Arc<Jvm>> {
-            let mut java = lab.java_of(&distribution);
-            java.args(lab.yarn_host_flags());
-            if name == sites::manager_id(0) {
-                java.args(distribution.listing_flag(Role::Daemon, &class_list));
-            }
+        let mut class_lists = Vec::new();
+        // A JVM has room for one kind of YARN daemon, as the last to start takes over every web port.
+        let mut spawn = |name: &str| -> Result<Arc<Jvm>> {
+            let (mut java, list) = (lab.java_of(&distribution), scratch.path(format!("yarn/{name}.list")));
+            java.args(lab.yarn_host_flags()).args(distribution.listing_flag(Role::Daemon, &list));
+            class_lists.push(list);
             let jvm = Jvm::spawn(lab.on_host(name, java), &scratch.path(format!("logs/yarn-{name}.log")))?;
             lab.log_in(&jvm, &common)?;
             Ok(Arc::new(jvm))
@@ -64,24 +63,24 @@ impl RunningYarn {
             managers.push(spawn(&sites::manager_id(index))?);
             start(&managers[index], "ResourceManager", sites::manager(yarn, index, scratch))?;
         }
-        let main = &managers[0];
         if yarn.ha {
-            main.run("Yarn.activate", json!({}))?;
+            managers[0].run("Yarn.activate", json!({}))?;
+        }
+        let mut others: Vec<Arc<Jvm>> = Vec::new();
+        for worker in &sites.workers {
+            if others.is_empty() || lab.spec.network.is_some() {
+                others.push(spawn(&worker.spec.name)?);
+            }
+            start(&others[others.len() - 1], "NodeManager", worker.settings(scratch)?)?;
         }
         if yarn.history_server {
-            start(main, "HistoryServer", Settings::default())?;
+            others.push(spawn("history-server")?);
+            start(&others[others.len() - 1], "HistoryServer", Settings::default())?;
         }
-        let mut hosts = Vec::new();
-        for worker in &sites.workers {
-            let jvm = if lab.spec.network.is_some() { spawn(&worker.spec.name)? } else { main.clone() };
-            start(&jvm, "NodeManager", worker.settings(scratch)?)?;
-            hosts.push(jvm);
+        if !sites.workers.is_empty() {
+            distribution.archive_classes(Role::Daemon, &class_lists);
         }
-        // Only then has this JVM loaded a NodeManager's classes too.
-        if lab.spec.network.is_none() && !hosts.is_empty() {
-            distribution.archive_classes(Role::Daemon, &[class_list]);
-        }
-        let running = Self { sites, distribution, managers, active: AtomicUsize::new(0), _hosts: hosts };
+        let running = Self { sites, distribution, managers, active: AtomicUsize::new(0), _others: others };
         running.await_nodes()?;
         Ok(running)
     }

@@ -149,7 +149,7 @@ impl Worker {
             "yarn.nodemanager.local-dirs" => folder.join("local").display(),
             "yarn.nodemanager.log-dirs" => folder.join("logs").display(),
             "yarn.nodemanager.remote-app-log-dir" => url(scratch, "app-logs"),
-            "yarn.nodemanager.admin-env" => "MALLOC_ARENA_MAX=2,JAVA_HOME=${java.home}",
+            "yarn.nodemanager.admin-env" => "MALLOC_ARENA_MAX=2,JAVA_HOME=${java.home},PATH=${env.PATH}",
             "yarn.nodemanager.aux-services" => "mapreduce_shuffle",
             "yarn.nodemanager.aux-services.mapreduce_shuffle.class" => "org.apache.hadoop.mapred.ShuffleHandler",
             "mapreduce.shuffle.port" => self.shuffle_port,
