@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::clock::{Nanos, seconds};
 use super::engine::Engine;
-use super::sharing::Piece;
+
 use super::tasks::{NONE, State};
 use super::{Role, Span};
 use crate::yarn::{Container, ContainerId};
@@ -39,6 +39,7 @@ pub enum Phase {
     Ended,
 }
 
+#[repr(align(64))]
 pub struct Attempt {
     pub job: u32,
     pub task: u32,
@@ -50,8 +51,8 @@ pub struct Attempt {
     pub container: ContainerId,
     pub started: Nanos,
     pub phase_started: Nanos,
-    /// The phase's work that is not done.
-    pub pieces: SmallVec<[Piece; 2]>,
+    /// What the phase uses, or has used.
+    pub resources: SmallVec<[u32; 10]>,
     /// Its cycles, relative to the usual.
     pub effort: f32,
     /// How many outputs a reduce has fetched, and how many it will have after this phase.
@@ -67,6 +68,8 @@ pub struct Attempts {
     slots: Vec<Attempt>,
     vacant: Vec<u32>,
     by_container: Vec<u32>,
+    /// For each slot, the resources that its phase still has work on. It is read far more often than the rest.
+    pub pieces_left: Vec<u16>,
 }
 
 impl Attempts {
@@ -75,7 +78,10 @@ impl Attempts {
         let slot = self.vacant.pop().unwrap_or(self.slots.len() as u32);
         match self.slots.get_mut(slot as usize) {
             Some(old) => *old = Attempt { serial: old.serial, ..attempt },
-            None => self.slots.push(attempt),
+            None => {
+                self.slots.push(attempt);
+                self.pieces_left.push(0);
+            }
         }
         if self.by_container.len() <= container {
             self.by_container.resize(container + 1, NONE);
@@ -127,7 +133,7 @@ impl Engine<'_> {
             container: container.id,
             started: self.now,
             phase_started: self.now,
-            pieces: SmallVec::new(),
+            resources: SmallVec::new(),
             effort: (variation * (deviation - variation / 2.0)).exp(),
             fetched: (0, 0),
             first_poll: 0,

@@ -1,9 +1,9 @@
 //! Nodes that die, and containers that the scheduler takes back.
 
+use super::Role;
 use super::attempt::{Attempt, Phase};
 use super::clock::{Nanos, SECOND};
 use super::engine::{Engine, Event};
-use super::{Bottleneck, Role};
 use crate::yarn::Container;
 
 /// How long the ResourceManager waits for a silent node, and a master for a silent task.
@@ -55,30 +55,21 @@ impl Engine<'_> {
             }
         }
         for slot in self.attempts.slots() {
-            if self.attempts[slot].pieces.iter().any(|piece| self.rig.belongs_to(piece.resource, node)) {
-                self.work_around(slot, node);
-            }
+            self.work_around(slot, node);
         }
     }
 
     /// A reader turns to another node, and a pipeline goes on without the dead one.
     fn work_around(&mut self, slot: u32, dead: u32) {
+        let mut lost = self.attempts[slot].resources.clone();
+        lost.retain(|resource| {
+            self.rig.belongs_to(*resource, dead) && self.sharing.cancel(self.now, *resource, slot)
+        });
         match self.attempts[slot].phase {
+            _ if lost.is_empty() => {}
             Phase::Mapping => self.map(slot),
             Phase::Fetching => self.fetch(slot),
-            _ => {
-                let pieces = &mut self.attempts[slot].pieces;
-                pieces.retain(|piece| {
-                    let stays = !self.rig.belongs_to(piece.resource, dead);
-                    if !stays {
-                        self.sharing.cancel(self.now, piece.resource, slot);
-                    }
-                    stays
-                });
-                if pieces.is_empty() {
-                    self.end_phase(slot, Bottleneck::Network);
-                }
-            }
+            _ => lost.into_iter().for_each(|resource| self.count_piece(slot, resource)),
         }
     }
 

@@ -39,9 +39,10 @@ impl<'a> Engine<'a> {
 
     /// Drops the attempt's work and timer, and puts it in another phase.
     pub fn interrupt(&mut self, slot: u32, phase: Phase) {
+        let busy = std::mem::take(&mut self.attempts.pieces_left[slot as usize]) > 0;
         let attempt = &mut self.attempts[slot];
-        while let Some(piece) = attempt.pieces.pop() {
-            self.sharing.cancel(self.now, piece.resource, slot);
+        for resource in attempt.resources.drain(..).filter(|_| busy) {
+            self.sharing.cancel(self.now, resource, slot);
         }
         attempt.serial = attempt.serial.wrapping_add(1);
         (attempt.phase, attempt.phase_started) = (phase, self.now);
@@ -49,7 +50,12 @@ impl<'a> Engine<'a> {
 
     pub fn pause(&mut self, slot: u32, phase: Phase, time: Nanos) {
         self.interrupt(slot, phase);
-        self.after(time, Event::Wake { attempt: slot, serial: self.attempts[slot].serial });
+        let wake = Event::Wake { attempt: slot, serial: self.attempts[slot].serial };
+        if phase == Phase::Launching && self.attempts[slot].role != Role::Master {
+            self.timers.in_turn(self.now + time, wake);
+        } else {
+            self.after(time, wake);
+        }
     }
 
     pub fn wake(&mut self, slot: u32, serial: u32) {
@@ -62,10 +68,12 @@ impl<'a> Engine<'a> {
         self.interrupt(slot, phase);
         for &(resource, work) in &load.0 {
             if self.sharing.seconds_alone(resource, work) >= NEGLIGIBLE_SECONDS {
-                self.attempts[slot].pieces.push(self.sharing.start(self.now, resource, work, slot));
+                self.sharing.start(self.now, resource, work, slot);
+                self.attempts[slot].resources.push(resource);
+                self.attempts.pieces_left[slot as usize] += 1;
             }
         }
-        if self.attempts[slot].pieces.is_empty() {
+        if self.attempts[slot].resources.is_empty() {
             self.end_phase(slot, Bottleneck::Processors);
         }
     }
@@ -75,10 +83,14 @@ impl<'a> Engine<'a> {
         if user >= RESTORING {
             return self.finish_copy_piece(user - RESTORING);
         }
-        let pieces = &mut self.attempts[user].pieces;
-        pieces.retain(|piece| piece.resource != resource);
-        if pieces.is_empty() {
-            self.end_phase(user, self.rig.kind(resource));
+        self.count_piece(user, resource);
+    }
+
+    pub fn count_piece(&mut self, slot: u32, resource: u32) {
+        let left = &mut self.attempts.pieces_left[slot as usize];
+        *left -= 1;
+        if *left == 0 {
+            self.end_phase(slot, self.rig.kind(resource));
         }
     }
 

@@ -3,27 +3,48 @@
 //! A resource counts the work that each of its users has had so far. A user ends when that count
 //! reaches its mark, so an arrival or a departure touches no other user.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::clock::{NEVER, Nanos, nanos, seconds};
 
-/// One user's work on one resource.
+/// One user's work on one resource. The greatest is the first to end.
 #[derive(Clone, Copy)]
-pub struct Piece {
-    pub resource: u32,
+struct Piece {
     mark: f64,
     work: f32,
+    user: u32,
 }
 
+impl Ord for Piece {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // Marks are never negative, so their bits sort as they do.
+        other.mark.to_bits().cmp(&self.mark.to_bits())
+    }
+}
+
+impl PartialOrd for Piece {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Piece {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Piece {}
+
+#[repr(align(64))]
 struct Resource {
     speed: f64,
     /// The most that one user can take.
     stream_speed: f64,
     served: f64,
     counted_at: Nanos,
-    /// Marks are never negative, so their bits sort as they do.
-    users: BinaryHeap<Reverse<(u64, u32)>>,
+    users: BinaryHeap<Piece>,
 }
 
 impl Resource {
@@ -41,8 +62,8 @@ impl Resource {
     }
 
     fn next_end(&self) -> Nanos {
-        self.users.peek().map_or(NEVER, |&Reverse((mark, _))| {
-            let left = nanos((f64::from_bits(mark) - self.served) / self.rate());
+        self.users.peek().map_or(NEVER, |piece| {
+            let left = nanos((piece.mark - self.served) / self.rate());
             self.counted_at.saturating_add(left).min(NEVER - 1)
         })
     }
@@ -72,27 +93,30 @@ impl Sharing {
         work / self.resources[resource as usize].stream_speed
     }
 
-    pub fn start(&mut self, now: Nanos, resource: u32, work: f64, user: u32) -> Piece {
+    pub fn start(&mut self, now: Nanos, resource: u32, work: f64, user: u32) {
         let shared = &mut self.resources[resource as usize];
         shared.count(now);
         let mark = shared.served + work;
-        shared.users.push(Reverse((mark.to_bits(), user)));
+        shared.users.push(Piece { mark, work: work as f32, user });
         self.reschedule(resource);
-        Piece { resource, mark, work: work as f32 }
     }
 
-    /// Ends all of the user's work on the resource, if it has any left.
-    pub fn cancel(&mut self, now: Nanos, resource: u32, user: u32) {
+    /// False if the user had no work left there.
+    pub fn cancel(&mut self, now: Nanos, resource: u32, user: u32) -> bool {
         let shared = &mut self.resources[resource as usize];
+        let before = shared.users.len();
         shared.count(now);
-        shared.users.retain(|&Reverse((_, other))| other != user);
+        shared.users.retain(|piece| piece.user != user);
+        let cancelled = shared.users.len() < before;
         self.reschedule(resource);
+        cancelled
     }
 
-    /// From 0 to 1. Only for a piece that has not ended.
-    pub fn progress(&self, now: Nanos, piece: Piece) -> f64 {
-        let left = piece.mark - self.resources[piece.resource as usize].served_by(now);
-        (1.0 - left / f64::from(piece.work)).clamp(0.0, 1.0)
+    /// From 0 to 1, if the user has work left there.
+    pub fn progress(&self, now: Nanos, resource: u32, user: u32) -> Option<f64> {
+        let shared = &self.resources[resource as usize];
+        let piece = shared.users.iter().find(|piece| piece.user == user)?;
+        Some((1.0 - (piece.mark - shared.served_by(now)) / f64::from(piece.work)).clamp(0.0, 1.0))
     }
 
     pub fn next_time(&self) -> Nanos {
@@ -104,7 +128,7 @@ impl Sharing {
         let (now, resource) = self.ends[1];
         let shared = self.resources.get_mut(resource as usize).filter(|_| now < NEVER)?;
         shared.count(now);
-        let Reverse((_, user)) = shared.users.pop()?;
+        let Piece { user, .. } = shared.users.pop()?;
         self.reschedule(resource);
         Some((resource, user))
     }
@@ -132,10 +156,10 @@ mod tests {
     #[test]
     fn users_share_evenly_and_none_outruns_a_stream() {
         let mut sharing = Sharing::new([(1.0, 1.0), (20.0, 10.0), (1.0, 1.0)].into_iter());
-        let pieces =
-            [10.0, 10.0, 30.0, 50.0].into_iter().zip(0..).map(|(work, user)| sharing.start(0, 1, work, user));
-        let longest = pieces.fold(None, |_, piece| Some(piece)).unwrap();
-        assert_eq!(sharing.progress(SECOND, longest), 0.1);
+        for (work, user) in [10.0, 10.0, 30.0, 50.0].into_iter().zip(0..) {
+            sharing.start(0, 1, work, user);
+        }
+        assert_eq!(sharing.progress(SECOND, 1, 3).map(|part| (part * 100.0).round()), Some(10.0));
         let ends: Vec<_> =
             (0..4).map(|_| (sharing.next_time() / SECOND, sharing.finish_next().unwrap().1)).collect();
         assert_eq!(ends, [(2, 0), (2, 1), (4, 2), (6, 3)]);

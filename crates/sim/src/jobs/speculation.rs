@@ -74,27 +74,27 @@ impl Engine<'_> {
             return None;
         }
         let fresh_end = seconds(self.now) + stage.completed.1 / f64::from(stage.completed.0);
-        let attempts = stage.running.iter().take(MOST_SCANNED).map(|&slot| &self.attempts[slot]);
-        let late = attempts.filter_map(|attempt| {
-            Some((self.expected_end(attempt).filter(|&end| end > fresh_end)?, attempt.task))
+        let late = stage.running.iter().take(MOST_SCANNED).filter_map(|&slot| {
+            Some((self.expected_end(slot).filter(|&end| end > fresh_end)?, self.attempts[slot].task))
         });
         let alone = late.filter(|&(_, task)| master.tasks[task as usize].running().count() == 1);
         alone.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, task)| task)
     }
 
     /// Hadoop's guess: the time until the last report, over the progress in it.
-    fn expected_end(&self, attempt: &Attempt) -> Option<f64> {
+    fn expected_end(&self, slot: u32) -> Option<f64> {
+        let attempt = &self.attempts[slot];
         let in_phase = self.now - attempt.phase_started;
         let (reported, progress) = match attempt.phase {
             // A silent attempt's last progress is counted again and again, so it looks ever later.
             Phase::Stuck => (self.now, 1.0 / 3.0),
             Phase::Mapping | Phase::Reducing | Phase::Fetching if in_phase >= REPORT => {
                 let until_report = in_phase - in_phase % REPORT;
-                let slowest = attempt
-                    .pieces
+                let parts = attempt
+                    .resources
                     .iter()
-                    .map(|&piece| self.sharing.progress(self.now, piece))
-                    .fold(1.0, f64::min);
+                    .filter_map(|&resource| self.sharing.progress(self.now, resource, slot));
+                let slowest = parts.fold(1.0, f64::min);
                 let part = slowest * seconds(until_report) / seconds(in_phase);
                 (attempt.phase_started + until_report, self.progress(attempt, part))
             }
