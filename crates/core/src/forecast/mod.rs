@@ -1,5 +1,6 @@
 //! What a layout does for a scan, and clusters that do not exist yet.
 
+mod data;
 mod figures;
 mod scan;
 mod stranded;
@@ -9,10 +10,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::data::PlannedData;
 pub use self::figures::{Figures, OVERSUBSCRIPTION, USUAL_GHZ};
 pub use self::scan::{Limit, ScanTime, Scanners, TASK_START_CYCLES};
 pub use self::what_if::{WhatIf, WhatIfError};
-use crate::{NodePlan, Plan, Snapshot, Stored, human};
+use crate::{Plan, Snapshot, Stored, human};
 
 /// A smaller change is within the model's error, and is reported as none.
 pub const LEAST_GAIN: f64 = 0.05;
@@ -60,34 +62,12 @@ impl Forecast {
     pub fn of_scan(snapshot: &Snapshot, plan: &Plan) -> Self {
         let figures = Figures::of(snapshot);
         let scanners = Scanners::new(snapshot, &figures, plan.options.scan_rate);
-        let data = Data::of(plan);
+        let data = PlannedData::of(snapshot, plan);
         let time = |held: &[u64]| {
-            let time = scanners.time(held, data.makeup(snapshot));
+            let time = scanners.time(held, &data.makeup);
             (time.seconds, time.limit.to_string())
         };
         Self::new(format!("a scan of {}", data.name), time(&data.before), time(&data.after), figures.assumed)
-    }
-}
-
-/// The data that a plan is about, and each node's bytes of it.
-pub struct Data {
-    pub name: String,
-    pub before: Vec<u64>,
-    pub after: Vec<u64>,
-}
-
-impl Data {
-    pub fn of(plan: &Plan) -> Self {
-        let each = |bytes: fn(&NodePlan) -> u64| plan.nodes.iter().map(bytes).collect();
-        Self {
-            name: "all data".into(),
-            before: each(|node| node.used_bytes),
-            after: each(|node| node.planned_bytes),
-        }
-    }
-
-    fn makeup<'a>(&self, snapshot: &'a Snapshot) -> &'a [crate::BlockClass] {
-        &snapshot.makeup
     }
 }
 
@@ -108,6 +88,11 @@ impl fmt::Display for Forecast {
             write!(
                 f,
                 "no gain expected, as {subject} takes {before}, and {after} after balancing: {percent:.0}% more."
+            )?;
+        } else if self.gain >= LEAST_GAIN {
+            write!(
+                f,
+                "no gain expected, as {subject} takes {before}, and {after} after balancing, which is within the spread over seeds."
             )?;
         } else {
             let limit = &self.limit_after;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::level::{Vessel, pour};
 use crate::quantity::quoted;
 use crate::{
-    MAX_NODES, Node, NodeFilter, NodeFilters, NodeList, Snapshot, Storage, StorageType, Survey, Topology,
+    MAX_NODES, Node, NodeFilter, NodeFilters, NodeList, Scan, Snapshot, Storage, StorageType, Survey, Topology,
     human,
 };
 
@@ -19,6 +19,8 @@ pub struct WhatIf {
     pub add: Vec<Node>,
     pub remove: NodeList,
     pub remove_racks: Vec<String>,
+    /// About the tables that the new nodes came from.
+    pub notes: Vec<String>,
 }
 
 /// One line: the cause, and the remedy.
@@ -34,8 +36,8 @@ impl WhatIf {
     /// The cluster once the new nodes have joined, and the NameNode has copied what the removed ones held.
     pub fn apply(&self, today: &Snapshot) -> Result<Snapshot, WhatIfError> {
         let (mut nodes, removed) = self.part(today)?;
-        let names: FxHashSet<String> = nodes.iter().map(|node| node.host.to_lowercase()).collect();
-        if let Some(node) = self.add.iter().find(|node| names.contains(&node.host.to_lowercase())) {
+        let mut names: FxHashSet<String> = nodes.iter().map(|node| node.host.to_lowercase()).collect();
+        if let Some(node) = self.add.iter().find(|node| !names.insert(node.host.to_lowercase())) {
             return Err(WhatIfError(format!(
                 "the cluster already has {}; give the new node another name",
                 quoted(&node.host)
@@ -59,6 +61,10 @@ impl WhatIf {
         let copied = copy_again(&removed, &mut nodes)?;
         let mut changed =
             Snapshot { cluster_id: CLUSTER_ID.into(), nodes, survey: Survey::default(), ..today.clone() };
+        // What a walk found is kept by each node's position.
+        if !removed.is_empty() {
+            changed.scan = Scan::default();
+        }
         changed.notes.extend(self.notes(today, &changed, removed.len(), copied));
         Ok(changed)
     }
@@ -95,11 +101,15 @@ impl WhatIf {
             changes.map(|(count, verb)| format!("{} {verb}", human::count(count as u64, "node"))).collect();
         let mut notes =
             vec![format!("This is a what-if, with {}. It cannot be applied.", changes.join(" and "))];
+        notes.extend_from_slice(&self.notes);
         if copied > 0 {
             notes.push(format!(
                 "The {} on the removed nodes is taken to be copied evenly to the rest first, as in decommissioning.",
                 human::bytes(copied)
             ));
+        }
+        if changed.scan.sets.len() < today.scan.sets.len() {
+            notes.push("With nodes removed, data in use is not told from the rest.".into());
         }
         if Topology::of(today).spans_racks() && !Topology::of(changed).spans_racks() {
             notes.push("Only one rack is left, so no block would survive its loss.".into());

@@ -1,6 +1,7 @@
 //! `evenkeel demo`: the paper's nine nodes, under each policy, in the model.
 
 use anyhow::{Result, ensure};
+use evenkeel_core::forecast::Forecast;
 use evenkeel_core::{DEFAULT_SCAN_RATE, Plan, PlanOptions, Policy, Snapshot, speed};
 use evenkeel_hadoop::config::Configuration;
 use evenkeel_mover::{Report, RunSettings};
@@ -18,7 +19,11 @@ pub fn run(args: &DemoArgs) -> Result<Exit> {
     let trial = |policy| {
         let report = balance(snapshot, policy)?;
         let scan = scan_against_ideal(snapshot, report.after.nodes.iter().map(|node| node.used_bytes));
-        Ok(Trial { report, scan })
+        let mut outcome = report.before.clone();
+        for (node, after) in outcome.nodes.iter_mut().zip(&report.after.nodes) {
+            node.planned_bytes = after.used_bytes;
+        }
+        Ok(Trial { forecast: Forecast::of_scan(snapshot, &outcome), report, scan })
     };
     let demo = Demo {
         snapshot,

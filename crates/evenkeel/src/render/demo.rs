@@ -1,5 +1,6 @@
 //! The output of `demo`.
 
+use evenkeel_core::forecast::Forecast;
 use evenkeel_core::{Plan, PlanOptions, Policy, Snapshot, human};
 use evenkeel_mover::Report;
 use serde::Serialize;
@@ -18,6 +19,7 @@ pub struct Demo<'a> {
 pub struct Trial {
     pub report: Report,
     pub scan: f64,
+    pub forecast: Forecast,
 }
 
 #[derive(Serialize)]
@@ -30,6 +32,7 @@ struct Document<'a> {
 #[derive(Serialize)]
 struct TrialDocument<'a> {
     scan_against_ideal: f64,
+    forecast: &'a Forecast,
     #[serde(flatten)]
     run: run::Document<'a>,
 }
@@ -44,10 +47,12 @@ impl Demo<'_> {
         );
         page.gap();
         view.hardware(&mut page, &Plan::new(self.snapshot, &PlanOptions::under(Policy::Capability)));
-        for Trial { report, .. } in &self.trials {
+        for Trial { report, forecast, .. } in &self.trials {
             let policy = report.before.options.policy;
             page.line(&format!("== {policy}: {}", aim(policy)));
             run::nodes(&mut page, &view, report);
+            page.prose(&forecast.to_string());
+            page.gap();
         }
         page.line("== Compared (modelled)");
         page.gap();
@@ -55,8 +60,9 @@ impl Demo<'_> {
         page.gap();
         page.prose(
             "FULL SCAN is how long it takes every node to read what it holds, against the ideal of data spread \
-             exactly by speed. It matters to jobs that are bound by their reads. The model checked every \
-             move: no block lost a replica or a rack.",
+             exactly by speed. It matters to jobs that are bound by their reads. The forecasts let a free \
+             node read from others, as YARN does, and the paper gives no speeds for disks or links, so they \
+             assume fast ones. The model checked every move: no block lost a replica or a rack.",
         );
         page.gap();
         page.line("To see your own cluster, without moving anything:");
@@ -75,7 +81,7 @@ impl Demo<'_> {
             times(self.scan),
             String::new(),
         ]);
-        for Trial { report, scan } in &self.trials {
+        for Trial { report, scan, .. } in &self.trials {
             table.row(vec![
                 report.before.options.policy.to_string(),
                 human::bytes(report.tally.bytes_moved),
@@ -90,6 +96,7 @@ impl Demo<'_> {
     pub fn document(&self) -> impl Serialize {
         let policies = self.trials.iter().map(|trial| TrialDocument {
             scan_against_ideal: trial.scan,
+            forecast: &trial.forecast,
             run: run::document(&trial.report, self.snapshot, true),
         });
         Document { modelled: true, scan_against_ideal_before: self.scan, policies: policies.collect() }

@@ -1,18 +1,23 @@
 //! The output of `plan`.
 
+use evenkeel_core::forecast::{Forecast, ForecastPlan};
 use evenkeel_core::{Group, NodePlan, Plan, human};
 
 use super::usage::Against;
 use super::{Page, View};
 
-pub fn page(view: &View, plan: &Plan, next_command: &str, modelled: bool) -> Page {
+/// A what-if has no `next_command`.
+pub fn page(view: &View, document: &ForecastPlan, next_command: Option<&str>, modelled: bool) -> Page {
+    let plan = &document.plan;
     let mut page = Page::default();
     view.heading(&mut page, plan);
     view.usage(&mut page, plan, Against::Planned);
     view.reasons(&mut page, plan.nodes.iter().map(|node| (node, node.reasons.clone())));
     page.prose(&summary(plan));
+    page.gap();
+    forecast(&mut page, &document.forecast);
     page.notes(&plan.notes);
-    if !plan.is_empty() {
+    if let Some(next_command) = next_command.filter(|_| !plan.is_empty()) {
         page.gap();
         page.line(if modelled {
             "Nothing has moved. To try this in the model:"
@@ -22,6 +27,12 @@ pub fn page(view: &View, plan: &Plan, next_command: &str, modelled: bool) -> Pag
         page.line(&format!("  {next_command}"));
     }
     page
+}
+
+pub fn forecast(page: &mut Page, forecast: &Forecast) {
+    let assumed =
+        (!forecast.assumed.is_empty()).then(|| format!("It assumes that {}.", forecast.assumed.join("; ")));
+    page.prose(&format!("{forecast} {}", assumed.unwrap_or_default()));
 }
 
 pub fn nodes_outside(plan: &Plan) -> usize {

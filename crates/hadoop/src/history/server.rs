@@ -53,12 +53,8 @@ pub(super) fn read(
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
     let history = runtime.block_on(async {
         let login = Login::new(hadoop, &options.login, Events::channel().0).map_err(HistoryError::new)?;
-        // The address says which protocol to use, whatever HDFS's own pages do.
-        let mut hadoop = hadoop.clone();
-        hadoop.set("dfs.http.policy", "HTTP_AND_HTTPS");
-        let http = Http::new(&hadoop, Arc::new(login)).map_err(HistoryError::new)?;
-        let site = http.site(host, (!secure).then(|| place.clone()), secure.then(|| place.clone()));
-        let server = Server { site: site.map_err(|error| failed(&error))?, http };
+        let http = Http::new(hadoop, Arc::new(login)).map_err(HistoryError::new)?;
+        let server = Server { http, site: Site::new(secure, place.clone()) };
         server.history(options).await.map_err(|error| failed(&error))
     });
     // A thread may be stuck on DNS or the KDC.
