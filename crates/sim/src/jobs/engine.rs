@@ -175,21 +175,12 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn stuck(&self) -> RunError {
-        let unfinished = || (0..).zip(&self.masters).filter(|(_, master)| !master.ending);
-        let (job, reason) = match unfinished().find(|(_, master)| master.attempt.is_some()) {
-            Some((job, _)) if self.any_failed => {
-                (job, "the nodes that are left have no room for its tasks; fail fewer nodes")
-            }
-            Some((job, _)) => (
-                job,
-                "ApplicationMasters hold the room that its tasks need; run fewer jobs at once, or raise the queue's limits",
-            ),
-            None => (
-                unfinished().next().map_or(0, |(job, _)| job),
-                "its ApplicationMaster gets no container; check its queue's limits and its partition's nodes",
-            ),
-        };
-        RunError::Unschedulable { job: self.job(job).id.clone(), reason: reason.to_owned() }
+    /// Names the first job whose master runs, since it holds up the rest, or else the first job.
+    fn stuck(&mut self) -> RunError {
+        let submitted = self.job_of_app.iter().map(|&job| (job, &self.masters[job as usize]));
+        let unfinished = submitted.filter(|(_, master)| !master.ending);
+        let job = unfinished.min_by_key(|(_, master)| master.attempt.is_none()).map_or(0, |(job, _)| job);
+        let reason = self.scheduler.obstacle(self.apps[job as usize]);
+        RunError::Unschedulable { job: self.job(job).id.clone(), reason }
     }
 }

@@ -1,0 +1,6 @@
+//! Jobs through the whole model.
+
+mod cluster;
+mod mechanisms;
+mod properties;
+mod troubles;
