@@ -8,8 +8,32 @@ use serde::{Deserialize, Serialize};
 pub enum Source {
     /// A daemon's own page. It may describe a container, not the machine.
     Reported,
-    /// The user's node table.
+    /// The pace of past jobs' tasks on the node.
+    History,
+    /// Taken from like machines that were measured.
+    Inferred,
+    /// Timed through the DataNode.
+    Measured,
+    /// Read or timed on the node itself.
+    Probed,
+    /// Typed by the user.
     Given,
+}
+
+impl Source {
+    pub const ALL: [Self; 6] =
+        [Self::Reported, Self::History, Self::Inferred, Self::Measured, Self::Probed, Self::Given];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reported => "reported",
+            Self::History => "history",
+            Self::Inferred => "inferred",
+            Self::Measured => "measured",
+            Self::Probed => "probed",
+            Self::Given => "given",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,4 +70,22 @@ pub struct Hardware {
     pub network_speed: Option<Fact>,
     pub yarn_memory: Option<Fact>,
     pub yarn_vcores: Option<Fact>,
+}
+
+impl Hardware {
+    /// Every figure that is known.
+    pub fn facts(&self) -> impl Iterator<Item = Fact> {
+        [
+            self.cores,
+            self.cpu_ghz,
+            self.memory,
+            self.memory_ghz,
+            self.disk_speed,
+            self.network_speed,
+            self.yarn_memory,
+            self.yarn_vcores,
+        ]
+        .into_iter()
+        .flatten()
+    }
 }

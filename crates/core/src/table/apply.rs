@@ -4,7 +4,7 @@ use super::matching::{Closeness, Match, Matcher};
 use super::row::Row;
 use super::{NodeTable, TableError};
 use crate::quantity::quoted;
-use crate::{Hardware, Node, Snapshot, human};
+use crate::{Fact, Hardware, Node, Snapshot, human, speeds};
 
 /// What the table says of one node.
 struct Given<'a> {
@@ -26,9 +26,23 @@ impl NodeTable {
             matches.iter().for_each(|found| matched[found.row] += 1);
             all_given.push(self.given(node, &matches)?);
         }
-        if let Some(unmatched) = matched.iter().position(|&nodes| nodes == 0) {
-            return Err(self.matches_nothing(&self.rows[unmatched], snapshot));
+        let unmatched: Vec<&Row> =
+            self.rows.iter().zip(&matched).filter(|&(_, &nodes)| nodes == 0).map(|(row, _)| row).collect();
+        // A row that evenkeel wrote has no typing mistake: its node has left.
+        let is_wrong = |row: &&&Row| {
+            row.is_typed() || row.hardware.facts().next().is_none() || unmatched.len() == self.rows.len()
+        };
+        if let Some(row) = unmatched.iter().find(is_wrong) {
+            return Err(self.matches_nothing(row, snapshot));
         }
+        snapshot.notes.extend(unmatched.first().map(|first| {
+            format!(
+                "The cluster lacks {} of the node table, such as {} in line {}.",
+                human::count(unmatched.len() as u64, "measured node"),
+                quoted(&first.host),
+                first.line
+            )
+        }));
         snapshot.notes.extend(self.short_count_note(&matched));
         snapshot.notes.extend(rack_note(&snapshot.nodes, &all_given));
         for (node, given) in snapshot.nodes.iter_mut().zip(all_given) {
@@ -37,6 +51,7 @@ impl NodeTable {
                 node.label = Some(label.clone());
             }
         }
+        speeds::level_probed(&mut snapshot.nodes);
         Ok(())
     }
 
@@ -44,9 +59,7 @@ impl NodeTable {
         self.refuse_second_name(node, matches)?;
         macro_rules! hardware {
             ($($field:ident),*) => {
-                Hardware { $($field: self
-                    .closest(node, matches, stringify!($field), |row| row.hardware.$field)?
-                    .or(node.hardware.$field)),* }
+                Hardware { $($field: self.fact(node, matches, stringify!($field), |it| it.$field)?),* }
             };
         }
         Ok(Given {
@@ -63,6 +76,21 @@ impl NodeTable {
             label: self.closest(node, matches, "label", |row| row.label.as_ref())?,
             rack: matches.iter().find_map(|found| self.rows[found.row].rack.as_ref()),
         })
+    }
+
+    /// The most trusted source wins, so a typed glob beats a measured host. Among equals the table wins.
+    fn fact(
+        &self,
+        node: &Node,
+        matches: &[Match],
+        column: &str,
+        field: fn(&Hardware) -> Option<Fact>,
+    ) -> Result<Option<Fact>, TableError> {
+        let own = field(&node.hardware);
+        let in_rows = matches.iter().filter_map(|found| field(&self.rows[found.row].hardware));
+        let best = in_rows.chain(own).map(|fact| fact.source).max();
+        let of_row = |row: &Row| field(&row.hardware).filter(|fact| Some(fact.source) == best);
+        Ok(self.closest(node, matches, column, of_row)?.or(own))
     }
 
     /// A name in one row and the address in another are duplicates that only the cluster can show.
@@ -106,7 +134,8 @@ impl NodeTable {
     }
 
     fn short_count_note(&self, matched: &[usize]) -> Option<String> {
-        let (row, nodes) = self.rows.iter().zip(matched).find(|&(row, &nodes)| nodes < row.count)?;
+        let (row, nodes) =
+            self.rows.iter().zip(matched).find(|&(row, &nodes)| (1..row.count).contains(&nodes))?;
         Some(format!(
             "Line {} of the node table has a count of {}, and matches only {nodes}.",
             row.line, row.count

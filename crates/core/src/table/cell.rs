@@ -1,6 +1,7 @@
 //! The figure in one cell.
 
 use super::column::{Column, Heading, is_percent};
+use crate::Source;
 use crate::quantity::{DecimalMark, Number, quoted, rate_unit, split_unit};
 
 /// Below these, a number without a unit was surely not meant as bytes.
@@ -15,19 +16,22 @@ pub(super) struct Figure {
     /// Neither the cell nor its column's title has a unit.
     pub is_bare: bool,
     pub is_percent: bool,
+    pub source: Source,
 }
 
 impl Figure {
     /// The error reads on from the cell's text.
     pub fn read(heading: &Heading, text: &str, decimal: DecimalMark) -> Result<Self, String> {
         let column = heading.column;
+        let (text, source) = split_source(text);
         let (digits, own_unit) = split_unit(text);
         let unit_name = if own_unit.is_empty() { &heading.unit } else { own_unit };
         let Some(unit) = column.unit(unit_name).filter(|_| !digits.is_empty()) else {
             return Err(format!("is not a figure for this column; write one such as {}", example(column)));
         };
         let number = Number::parse(digits, decimal)?;
-        let figure = Self { number, unit, is_bare: unit_name.is_empty(), is_percent: is_percent(unit_name) };
+        let (is_bare, is_percent) = (unit_name.is_empty(), is_percent(unit_name));
+        let figure = Self { number, unit, is_bare, is_percent, source };
         figure.check(column, digits, unit_name)?;
         Ok(figure)
     }
@@ -76,6 +80,16 @@ impl Figure {
             _ => Ok(()),
         }
     }
+}
+
+/// Splits `900 MB/s (measured)`. A figure with no such mark is the user's own.
+fn split_source(text: &str) -> (&str, Source) {
+    let marked = text.strip_suffix(')').and_then(|text| text.rsplit_once('(')).and_then(|(figure, mark)| {
+        let source =
+            Source::ALL.into_iter().find(|source| source.name().eq_ignore_ascii_case(mark.trim()))?;
+        Some((figure, source))
+    });
+    marked.unwrap_or((text, Source::Given))
 }
 
 pub(super) fn needs_unit(digits: &str, unit: &str) -> String {

@@ -115,13 +115,13 @@ impl Matcher {
 
 /// The cluster's hosts and addresses, in lower case.
 #[derive(Default)]
-struct Spellings {
+pub(crate) struct Spellings {
     whole: FxHashSet<String>,
     by_short_name: FxHashMap<String, Vec<String>>,
 }
 
 impl Spellings {
-    fn of(nodes: &[Node]) -> Self {
+    pub fn of(nodes: &[Node]) -> Self {
         let mut spellings = Self::default();
         for name in nodes.iter().flat_map(|node| [&node.host, &node.address]).map(|name| name.to_lowercase())
         {
@@ -135,7 +135,7 @@ impl Spellings {
     }
 
     /// The cluster's spelling of `name`. Either side may have left the domain off.
-    fn resolve(&self, name: &str) -> Result<Option<&String>, String> {
+    pub fn resolve(&self, name: &str) -> Result<Option<&String>, String> {
         match (self.whole.get(name), self.by_short_name.get(name).map(Vec::as_slice)) {
             (Some(whole), _) => Ok(Some(whole)),
             (None, Some([only])) => Ok(Some(only)),

@@ -9,6 +9,7 @@ mod host;
 mod matching;
 mod row;
 mod sheet;
+mod write;
 
 use std::fmt;
 
@@ -17,9 +18,11 @@ use rustc_hash::FxHashMap;
 use crate::MAX_NODES;
 use crate::quantity::quoted;
 pub use globs::MAX_GLOB_TRIALS;
+pub(crate) use matching::Spellings;
 pub use row::MAX_NAME_BYTES;
 use row::Row;
 pub use sheet::{MAX_COLUMNS, MAX_TITLE_ROWS};
+pub use write::{HEADER, write};
 
 pub const MAX_TABLE_BYTES: usize = 256 << 20;
 
@@ -61,6 +64,11 @@ impl NodeTable {
     /// What was ignored, in words for the user.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Whether any row holds more than what evenkeel found out for itself.
+    pub fn is_typed(&self) -> bool {
+        self.rows.iter().any(Row::is_typed)
     }
 
     fn host_error(&self, row: &Row, problem: impl fmt::Display) -> TableError {

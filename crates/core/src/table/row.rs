@@ -4,7 +4,7 @@ use super::cell::{Figure, LEAST_BARE_BYTES, needs_unit};
 use super::column::{Column, Heading};
 use super::{TableError, host};
 use crate::quantity::DecimalMark;
-use crate::{Fact, Hardware, MAX_NODES, human};
+use crate::{Fact, Hardware, MAX_NODES, Source, human};
 
 /// The longest host, rack or label.
 pub const MAX_NAME_BYTES: usize = 255;
@@ -59,6 +59,14 @@ impl Row {
         (1..=self.count).map(name)
     }
 
+    /// Whether it holds anything of the user's own.
+    pub fn is_typed(&self) -> bool {
+        self.label.is_some()
+            || self.rack.is_some()
+            || self.capacity.is_some()
+            || self.hardware.facts().any(|fact| fact.source == Source::Given)
+    }
+
     fn set_name(&mut self, column: Column, text: &str) -> Result<(), String> {
         let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if text.contains(char::is_control) || text.contains(reorders_text) {
@@ -79,7 +87,7 @@ impl Row {
     }
 
     fn set_figure(&mut self, column: Column, figure: &Figure) -> Result<(), String> {
-        let fact = Some(Fact::given(figure.value()));
+        let fact = Some(Fact { value: figure.value(), source: figure.source });
         match column {
             Column::Count if figure.whole() > MAX_NODES as u64 => {
                 return Err(format!("is over {MAX_NODES} nodes; describe a smaller cluster"));
