@@ -5,10 +5,25 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::values;
+use super::{HadoopArgs, values};
 
 #[derive(Args)]
-pub struct ProbeArgs {}
+pub struct ProbeArgs {
+    /// Hadoop's configuration folder on this machine [default: HADOOP_CONF_DIR, /etc/hadoop/conf]
+    #[arg(long, value_name = "FOLDER")]
+    pub cluster: Option<PathBuf>,
+    /// The name that the cluster knows this machine by [default: dfs.datanode.hostname, or its own]
+    #[arg(long, value_name = "NAME")]
+    pub host: Option<String>,
+    /// Time this folder's disk; may be repeated [default: dfs.datanode.data.dir]
+    #[arg(long, value_name = "FOLDER")]
+    pub volume: Vec<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub hadoop: HadoopArgs,
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Measuring")]

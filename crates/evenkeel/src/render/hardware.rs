@@ -1,6 +1,8 @@
-//! The table of what each node is made of.
+//! The tables of what each node is made of, and of its part in YARN.
 
-use evenkeel_core::{Fact, Hardware, Plan, Policy, Source, human};
+use std::collections::BTreeSet;
+
+use evenkeel_core::{Bottleneck, Fact, Hardware, Node, Plan, Policy, Source, bottleneck, human};
 
 use super::table::Column::{Left, Right};
 use super::table::Table;
@@ -24,6 +26,46 @@ const FIGURES: [Figure; 5] = [
     Figure { title: "NETWORK", fact: |it| it.network_speed, text: |it| format!("{} Gb/s", short(it * 8e-9)) },
 ];
 
+const YARN_FIGURES: [Figure; 2] = [
+    Figure { title: "YARN MEMORY", fact: |it| it.yarn_memory, text: size },
+    Figure { title: "VCORES", fact: |it| it.yarn_vcores, text: short },
+];
+
+/// The mark that follows a figure from this source, and what it means.
+fn mark(source: Source) -> (&'static str, &'static str) {
+    match source {
+        Source::Reported => {
+            ("*", "As reported by its daemon. It sets no target until a node table (--nodes) confirms it.")
+        }
+        Source::History => ("#", "From job history: the pace of its map tasks."),
+        Source::Inferred => ("~", "Inferred from like machines."),
+        Source::Measured => ("^", "Measured by timing reads through its DataNode."),
+        Source::Probed => ("+", "Probed on the node itself."),
+        Source::Given => ("", ""),
+    }
+}
+
+/// The sources that a table shows.
+#[derive(Default)]
+struct Legend(BTreeSet<Source>);
+
+impl Legend {
+    fn cell(&mut self, figure: &Figure, node: &Node) -> String {
+        let fact = (figure.fact)(&node.hardware);
+        self.0.extend(fact.map(|fact| fact.source));
+        known(fact.map(|fact| (figure.text)(fact.value) + mark(fact.source).0))
+    }
+
+    fn write(&self, page: &mut Page) {
+        for (mark, meaning) in self.0.iter().filter(|&&it| it != Source::Given).map(|&it| mark(it)) {
+            page.line(&format!("{mark} {meaning}"));
+        }
+        if self.0.contains(&Source::Given) {
+            page.line("Figures with no mark are given in the node table.");
+        }
+    }
+}
+
 impl View<'_> {
     pub fn hardware(&self, page: &mut Page, plan: &Plan) {
         let weight: Option<(_, Wording)> = match plan.options.policy {
@@ -31,37 +73,71 @@ impl View<'_> {
             Policy::NodeFeatures => Some((Right("L"), |load| format!("{load:.2}"))),
             _ => Some((Right("SPEED"), rate)),
         };
+        let by_speed = weight.is_some() && plan.options.policy == Policy::Capability;
         let mut columns = vec![Left("NODE"), Left("RACK")];
         columns.extend(FIGURES.iter().map(|figure| Right(figure.title)));
         columns.push(Right("LIMIT"));
         columns.extend(weight.map(|(column, _)| column));
+        columns.extend(by_speed.then_some(Left("BY")));
 
-        let (mut table, mut any_reported) = (Table::new(&columns), false);
-        let known = |text: Option<String>| text.unwrap_or_else(|| UNKNOWN.to_owned());
+        let (mut table, mut legend) = (Table::new(&columns), Legend::default());
         for at in self.shown(plan) {
             let (node, planned) = (&self.snapshot.nodes[at], &plan.nodes[at]);
             let mut cells = vec![self.name(planned).to_owned(), node.rack.clone()];
-            for figure in &FIGURES {
-                let fact = (figure.fact)(&node.hardware);
-                let is_reported = fact.is_some_and(|fact| fact.source == Source::Reported);
-                any_reported |= is_reported;
-                cells.push(
-                    known(fact.map(|fact| (figure.text)(fact.value))) + if is_reported { "*" } else { "" },
-                );
-            }
+            cells.extend(FIGURES.iter().map(|figure| legend.cell(figure, node)));
             cells.push(known(node.balance_limit.map(|limit| rate(limit as f64))));
             cells.extend(weight.map(|(_, text)| known(planned.weight.map(text))));
+            let part = match bottleneck(node, plan.options.scan_rate) {
+                Some((Bottleneck::Disks, _)) => "disks",
+                Some((Bottleneck::Processors, _)) => "CPU",
+                None => "",
+            };
+            cells.extend(by_speed.then(|| part.to_owned()));
             table.row(cells);
         }
         table.write(page);
-        page.line("LIMIT is the DataNode's bandwidth for balancing.");
-        if any_reported {
-            page.line(
-                "* As reported on its /jmx page. It sets no target until a node table (--nodes) confirms it.",
-            );
-        }
+        let by = if by_speed { " BY is what limits the node's speed." } else { "" };
+        page.line(&format!("LIMIT is the DataNode's bandwidth for balancing.{by}"));
+        legend.write(page);
         page.gap();
     }
+
+    /// Nothing, unless YARN or the node table tells of it.
+    pub fn yarn(&self, page: &mut Page, plan: &Plan) {
+        let is_told = |node: &Node| {
+            node.label.is_some()
+                || node.containers.is_some()
+                || YARN_FIGURES.iter().any(|figure| (figure.fact)(&node.hardware).is_some())
+        };
+        if !self.snapshot.nodes.iter().any(is_told) {
+            return;
+        }
+        let mut columns = vec![Left("NODE")];
+        columns.extend(YARN_FIGURES.iter().map(|figure| Right(figure.title)));
+        columns.extend([Right("CONTAINERS"), Left("LABEL")]);
+        let (mut table, mut legend) = (Table::new(&columns), Legend::default());
+        for at in self.shown(plan) {
+            let node = &self.snapshot.nodes[at];
+            let mut cells = vec![self.name(&plan.nodes[at]).to_owned()];
+            cells.extend(YARN_FIGURES.iter().map(|figure| legend.cell(figure, node)));
+            cells.extend([
+                known(node.containers.map(|it| it.to_string())),
+                node.label.clone().unwrap_or_default(),
+            ]);
+            table.row(cells);
+        }
+        table.write(page);
+        // Of the marks, only this one means something else here.
+        if legend.0.remove(&Source::Reported) {
+            page.line("* As reported by the ResourceManager.");
+        }
+        legend.write(page);
+        page.gap();
+    }
+}
+
+fn known(text: Option<String>) -> String {
+    text.unwrap_or_else(|| UNKNOWN.to_owned())
 }
 
 /// To two decimals, without trailing zeros.

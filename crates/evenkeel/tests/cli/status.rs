@@ -81,3 +81,63 @@ fn long_names_lose_their_shared_domain_to_fit() {
             .says("dn1 100.00 GB");
     }
 }
+
+#[test]
+fn each_figure_shows_its_source_and_each_node_its_limit() {
+    let scratch = Scratch::new();
+    let table =
+        "host,cores,cpu_ghz,disk_speed,yarn_memory\ndn*,8 (reported),,1 GB/s (measured),48 GB\ndn1,2,2,,\n";
+    scratch.write("nodes.csv", table);
+    let status = scratch.json("status --cluster report.txt --nodes nodes.csv");
+    let [first, second, ..] = nodes(&status) else { panic!("{status}") };
+    assert_eq!((&first["limited_by"], number(first, "speed")), (&json!("processors"), GB * 80.0 / 1024.0));
+    assert_eq!((&second["limited_by"], number(second, "speed")), (&json!("disks"), GB));
+    assert_eq!(second["hardware"]["disk_speed"]["source"], "measured");
+    let text = scratch.run("status --cluster report.txt --nodes nodes.csv --html status.html");
+    text.exits(0)
+        .fits_100_columns()
+        .says("80 MB/s CPU")
+        .says("1 GB/s^")
+        .says("^ Measured")
+        .says("YARN MEMORY");
+    assert!(text.err.contains("status.html"), "{}", text.err);
+}
+
+#[test]
+fn a_measurement_needs_live_disks_and_replaces_nothing_typed() {
+    let scratch = Scratch::new();
+    scratch.run("status --cluster report.txt --measure").refuses(2, &["saved cluster", "--history"]);
+    let with_history = "status --cluster report.txt --history jobs --measure";
+    scratch.run(&format!("{with_history} paper.csv")).refuses(2, &["paper.csv", "another file"]);
+    scratch.run(&format!("{with_history} no/nodes.csv")).refuses(1, &["make its folder"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn joined_probes_are_a_node_table() {
+    // The usual temporary folder may be in memory, which has no direct reads.
+    let volume = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    std::fs::write(volume.path().join("blk_1"), vec![1; 17 << 20]).unwrap();
+    let setting = |key, value| {
+        format!(
+            "<configuration><property><name>{key}</name><value>{value}</value></property></configuration>"
+        )
+    };
+    let scratch = Scratch::new();
+    let folders = format!("[DISK]file://{},/missing,[RAM_DISK]/ram", volume.path().display());
+    scratch.write("conf/hdfs-site.xml", setting("dfs.datanode.data.dir", folders.as_str()));
+    scratch.write("conf/yarn-site.xml", setting("yarn.nodemanager.resource.memory-mb", "49152"));
+    let probe = |host| scratch.run(&format!("probe --cluster conf --host {host}"));
+    let (first, second) = (probe("dn1"), probe("dn2"));
+    assert!(first.exits(0).err.starts_with("dn1: 1 volume could not be timed: /missing"), "{first:?}");
+    scratch.write("nodes.csv", first.out + &second.out);
+    for node in &nodes(&scratch.json("status --cluster report.txt --nodes nodes.csv"))[..2] {
+        let hardware = &node["hardware"];
+        assert!(
+            ["cores", "memory", "disk_speed"].iter().all(|it| hardware[it]["source"] == "probed"),
+            "{node}"
+        );
+        assert_eq!(number(&hardware["yarn_memory"], "value"), 48.0 * GB);
+    }
+    probe("=x").refuses(2, &["--host"]);
+}

@@ -8,7 +8,7 @@ use prost::Message;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use super::reply::{BadReply, MAX_REPLY_BYTES, Parsed, parse_message};
+use super::reply::{BadReply, Parsed, parse_message};
 use super::token::Secret;
 use crate::proto::{CipherOption, SaslMessage};
 use crate::rpc::{CallError, Digest};
@@ -17,6 +17,9 @@ use crate::text::one_line;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const SASL_MAGIC: [u8; 4] = [0xDE, 0xAD, 0xBE, 0xEF];
+/// A DataNode wraps a whole packet of a block at once, and `io.file.buffer.size` sets its size.
+const MAX_WRAPPED_BYTES: usize = 16 << 20;
+const SKIP_BUFFER_BYTES: usize = 256 << 10;
 const AES_CTR: i32 = 2;
 
 pub struct Handshake {
@@ -84,10 +87,30 @@ impl Channel {
         }
     }
 
+    /// Drops the next `bytes`, and tells `count` of them as they arrive.
+    pub async fn skip(&mut self, mut bytes: usize, count: impl Fn(usize)) -> Result<(), CallError> {
+        loop {
+            let here = bytes.min(self.received.len());
+            self.received.drain(..here);
+            count(here);
+            bytes -= here;
+            if bytes == 0 {
+                return Ok(());
+            }
+            self.received.reserve(SKIP_BUFFER_BYTES);
+            self.read_more().await?;
+        }
+    }
+
+    /// Whether SASL itself signs or encrypts each packet, which is slow.
+    pub fn is_wrapped(&self) -> bool {
+        matches!(self.layer, Layer::Wrapped(_))
+    }
+
     async fn read_more(&mut self) -> Result<(), CallError> {
         if let Layer::Wrapped(digest) = &mut self.layer {
             let length = self.socket.read_u32().await? as usize;
-            if length > MAX_REPLY_BYTES {
+            if length > MAX_WRAPPED_BYTES {
                 return Err(BadReply::TooLong.into());
             }
             let mut wrapped = vec![0; length];

@@ -1,6 +1,7 @@
 //! Talking to DataNodes. No connection outlives its request.
 
 mod channel;
+mod read;
 mod replace;
 pub mod reply;
 mod security;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use evenkeel_mover::ClusterError;
 use prost::Message;
 
+pub use read::{Meter, StoredReplica};
 pub use replace::Parties;
 pub use security::TransferSecurity;
 pub use token::{ALGORITHM_KEY, Algorithm, Signer};

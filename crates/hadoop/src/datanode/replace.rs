@@ -34,7 +34,7 @@ impl DataNodes {
         security: &TransferSecurity,
     ) -> Result<PreparedMove, Outcome> {
         let id = order.block.id.wrapping_add(order.index.unwrap_or(0).into());
-        let token = signer.token(id);
+        let token = signer.token(id, &["COPY", "REPLACE"]);
         let port = parties.target.transfer_port;
         let address = self.address(parties.target, port);
         let channel =

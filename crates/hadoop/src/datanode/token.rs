@@ -68,8 +68,8 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// Lets one block be copied and replaced. It is empty where tokens are off.
-    pub fn token(&self, block_id: u64) -> Token {
+    /// Allows these of Hadoop's access modes on one block. It is empty where tokens are off.
+    pub fn token(&self, block_id: u64, modes: &[&str]) -> Token {
         if !self.keys.enabled {
             return Token::default();
         }
@@ -84,7 +84,6 @@ impl Signer {
         identifier.extend((self.pool_id.len() as u32).to_be_bytes());
         identifier.extend(self.pool_id.as_bytes());
         put_vlong(&mut identifier, block_id.cast_signed());
-        let modes = ["COPY", "REPLACE"];
         put_vlong(&mut identifier, modes.len() as i64);
         for mode in modes {
             put_vlong(&mut identifier, mode.len() as i64);

@@ -40,6 +40,35 @@ pub struct ReplaceBlock {
 }
 
 #[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct ClientHeader {
+    #[prost(message, required, tag = "1")]
+    pub header: OperationHeader,
+    #[prost(string, required, tag = "2")]
+    pub client: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Caching {
+    #[prost(bool, optional, tag = "1")]
+    pub drop_behind: Option<bool>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct ReadBlock {
+    #[prost(message, required, tag = "1")]
+    pub header: ClientHeader,
+    #[prost(uint64, required, tag = "2")]
+    pub offset: u64,
+    #[prost(uint64, required, tag = "3")]
+    pub bytes: u64,
+    #[prost(message, required, tag = "5")]
+    pub caching: Caching,
+}
+
+/// Also what a reader answers at the end of a block.
+#[derive(Clone, PartialEq, Message)]
 pub struct OperationReply {
     #[prost(int32, optional, tag = "1")]
     pub status: Option<i32>,

@@ -1,1 +1,0 @@
-//! Timing reads from the DataNodes.
