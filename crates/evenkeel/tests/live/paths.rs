@@ -82,7 +82,7 @@ fn on_a_full_cluster_recent_files_take_the_place_of_old_ones() -> Result<()> {
     shell.folder.write("nodes.csv", TABLE);
 
     let log = format!(
-        "{} INFO FSNamesystem.audit: allowed=true\tugi=a\tip=/127.0.0.1\tcmd=open\tsrc={}\tdst=null\n",
+        "{} INFO FSNamesystem.audit: allowed=true\tugi=a\tip=/127.0.0.1\tcmd=open\tsrc={}\tdst=null\tperm=null\n",
         jiff::Timestamp::now().strftime("%F %T,000"),
         old[0]
     );
