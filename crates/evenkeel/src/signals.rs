@@ -1,12 +1,13 @@
 //! Ctrl-C and SIGTERM. Until [`catch`] is called they end the program as usual, since it holds no lock.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use evenkeel_mover::Interrupt;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::output;
@@ -25,6 +26,13 @@ pub fn catch() -> Result<()> {
         }
     });
     Ok(())
+}
+
+/// A flag that each SIGHUP sets.
+pub fn catch_hangup() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::default();
+    signal_hook::flag::register(SIGHUP, Arc::clone(&flag)).context("cannot listen for SIGHUP")?;
+    Ok(flag)
 }
 
 pub fn interrupt() -> Interrupt {

@@ -7,9 +7,9 @@ use evenkeel_core::Plan;
 use evenkeel_core::forecast::Forecast;
 use sha2::{Digest, Sha256};
 
+use super::Chart;
 use super::cluster::ClusterView;
 use super::passage::Passage;
-use super::{Chart, MAP_SCRIPT, STYLE};
 use crate::args::serve::HtmlArgs;
 use crate::render::{Page, View};
 use crate::{files, output};
