@@ -57,7 +57,9 @@ pub struct Attempt {
     pub effort: f32,
     /// How many outputs a reduce has fetched, and how many it will have after this phase.
     pub fetched: (u32, u32),
-    pub first_poll: Nanos,
+    /// Its task's amount and nearness, which are dear to look up again.
+    pub amount: u64,
+    pub is_local: bool,
     /// Its place in its stage's running attempts.
     running_at: u32,
     span: u32,
@@ -136,7 +138,8 @@ impl Engine<'_> {
             resources: SmallVec::new(),
             effort: (variation * (deviation - variation / 2.0)).exp(),
             fetched: (0, 0),
-            first_poll: 0,
+            amount: master.tasks.get(task as usize).map_or(0, |task| task.amount),
+            is_local: locality == Some(Locality::Node),
             running_at: master.stage(role).running.len() as u32,
             span,
         });
@@ -213,7 +216,7 @@ impl Engine<'_> {
     }
 
     pub fn complete(&mut self, slot: u32) {
-        let Attempt { job, task, role, node, started, .. } = self.attempts[slot];
+        let Attempt { job, task, role, node, started, amount, .. } = self.attempts[slot];
         self.end_attempt(slot, true);
         for rival in self.masters[job as usize].tasks[task as usize].running() {
             self.end_attempt(rival, false);
@@ -225,7 +228,7 @@ impl Engine<'_> {
         stage.done += 1;
         stage.completed = (stage.completed.0 + 1, stage.completed.1 + seconds(self.now - started));
         if role == Role::Map && master.reduces.total > 0 {
-            self.publish_output(job, task, node);
+            self.publish_output(job, task, node, self.map_output(job, amount));
         }
         self.reconsider(job);
         // A NodeManager reports an ended container at once.

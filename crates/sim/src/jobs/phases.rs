@@ -26,14 +26,12 @@ impl<'a> Engine<'a> {
     }
 
     pub fn begin(&mut self, slot: u32) {
-        let Attempt { job, task, role, .. } = self.attempts[slot];
+        let Attempt { job, role, amount, .. } = self.attempts[slot];
         let costs = &self.job(job).costs;
         match (role, self.data(job)) {
             (Role::Master, _) => self.pause(slot, Phase::Launching, nanos(costs.master_start.seconds)),
             (_, Some(_)) => self.pause(slot, Phase::Launching, nanos(costs.task_start.seconds)),
-            (_, None) => {
-                self.pause(slot, Phase::Timed, self.masters[job as usize].tasks[task as usize].amount)
-            }
+            (_, None) => self.pause(slot, Phase::Timed, amount),
         }
     }
 
@@ -136,38 +134,36 @@ impl<'a> Engine<'a> {
     }
 
     /// What a map hands to the reduces, or with none, writes.
-    pub fn map_output(&self, job: u32, task: u32) -> f64 {
+    pub fn map_output(&self, job: u32, input: u64) -> f64 {
         let (master, Some(data)) = (&self.masters[job as usize], self.data(job)) else { return 0.0 };
         let all = if master.reduces.total == 0 { data.output_bytes } else { data.shuffle_bytes } as f64;
         if master.input_bytes > 0.0 {
-            all * master.tasks[task as usize].amount as f64 / master.input_bytes
+            all * input as f64 / master.input_bytes
         } else {
             all / f64::from(master.maps.total)
         }
     }
 
     /// The bytes that a map sorts after it has read its input.
-    fn last_spill(&self, job: u32, task: u32) -> f64 {
-        let bytes = self.map_output(job, task).min(SORT_BUFFER);
+    fn last_spill(&self, job: u32, input: u64) -> f64 {
+        let bytes = self.map_output(job, input).min(SORT_BUFFER);
         let sorts = self.masters[job as usize].reduces.total > 0;
         if sorts && bytes * self.job(job).costs.sort_cycles > BRIEF_SORT_CYCLES { bytes } else { 0.0 }
     }
 
     pub fn map(&mut self, slot: u32) {
-        let Attempt { job, task: index, node, .. } = self.attempts[slot];
-        let (master, costs) = (&self.masters[job as usize], &self.job(job).costs);
-        let (task, sorts) = (&master.tasks[index as usize], master.reduces.total > 0);
-        let (bytes, output) = (task.amount as f64, self.map_output(job, index));
+        let Attempt { job, task, node, amount, is_local, .. } = self.attempts[slot];
+        let (sorts, costs) = (self.masters[job as usize].reduces.total > 0, &self.job(job).costs);
+        let (bytes, output) = (amount as f64, self.map_output(job, amount));
         let mut load = Load::default();
-        if task.amount > 0 {
-            let Some(holder) = self.nearest_holder(job, index, node) else {
-                return self.lose_attempt(slot, true);
-            };
+        if amount > 0 {
+            let holder = if is_local { Some(node) } else { self.nearest_holder(job, task, node) };
+            let Some(holder) = holder else { return self.lose_attempt(slot, true) };
             self.rig.read_block(&mut load, holder, node, bytes);
         }
         self.compute(&mut load, slot, bytes * costs.map_cycles);
         if sorts {
-            self.compute(&mut load, slot, (output - self.last_spill(job, index)) * costs.sort_cycles);
+            self.compute(&mut load, slot, (output - self.last_spill(job, amount)) * costs.sort_cycles);
             self.rig.use_disk(&mut load, node, output);
         } else {
             self.write(&mut load, job, node, output);
@@ -176,9 +172,9 @@ impl<'a> Engine<'a> {
     }
 
     fn sort(&mut self, slot: u32) {
-        let Attempt { job, task, .. } = self.attempts[slot];
+        let Attempt { job, amount, .. } = self.attempts[slot];
         let mut load = Load::default();
-        self.compute(&mut load, slot, self.last_spill(job, task) * self.job(job).costs.sort_cycles);
+        self.compute(&mut load, slot, self.last_spill(job, amount) * self.job(job).costs.sort_cycles);
         self.work(slot, Phase::Sorting, &load);
     }
 
@@ -201,9 +197,7 @@ impl<'a> Engine<'a> {
     /// The reader's own replica, else any in its rack, else any.
     fn nearest_holder(&mut self, job: u32, task: u32, reader: u32) -> Option<u32> {
         let task = &self.masters[job as usize].tasks[task as usize];
-        if task.hosts.contains(&reader) {
-            return Some(reader);
-        }
+
         let mut holders: Holders = self.blocks.sets[task.block as usize].clone();
         holders.retain(|holder| self.alive[*holder as usize]);
         let distance = |holder: u32| (self.rig.rack(holder) != self.rig.rack(reader), holder != reader);

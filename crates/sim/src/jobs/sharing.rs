@@ -3,39 +3,17 @@
 //! A resource counts the work that each of its users has had so far. A user ends when that count
 //! reaches its mark, so an arrival or a departure touches no other user.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::collections::VecDeque;
 
 use super::clock::{NEVER, Nanos, nanos, seconds};
 
-/// One user's work on one resource. The greatest is the first to end.
+/// One user's work on one resource.
 #[derive(Clone, Copy)]
 struct Piece {
     mark: f64,
     work: f32,
     user: u32,
 }
-
-impl Ord for Piece {
-    fn cmp(&self, other: &Self) -> Ordering {
-        // Marks are never negative, so their bits sort as they do.
-        other.mark.to_bits().cmp(&self.mark.to_bits())
-    }
-}
-
-impl PartialOrd for Piece {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Piece {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Piece {}
 
 #[repr(align(64))]
 struct Resource {
@@ -44,7 +22,8 @@ struct Resource {
     stream_speed: f64,
     served: f64,
     counted_at: Nanos,
-    users: BinaryHeap<Piece>,
+    /// By their marks.
+    users: VecDeque<Piece>,
 }
 
 impl Resource {
@@ -62,7 +41,7 @@ impl Resource {
     }
 
     fn next_end(&self) -> Nanos {
-        self.users.peek().map_or(NEVER, |piece| {
+        self.users.front().map_or(NEVER, |piece| {
             let left = nanos((piece.mark - self.served) / self.rate());
             self.counted_at.saturating_add(left).min(NEVER - 1)
         })
@@ -83,7 +62,7 @@ impl Sharing {
             stream_speed,
             served: 0.0,
             counted_at: 0,
-            users: BinaryHeap::new(),
+            users: VecDeque::new(),
         };
         let resources: Vec<Resource> = speeds.map(resource).collect();
         Self { ends: vec![(NEVER, 0); 2 * resources.len().max(1)], resources }
@@ -97,7 +76,13 @@ impl Sharing {
         let shared = &mut self.resources[resource as usize];
         shared.count(now);
         let mark = shared.served + work;
-        shared.users.push(Piece { mark, work: work as f32, user });
+        let piece = Piece { mark, work: work as f32, user };
+        match shared.users.back() {
+            Some(last) if last.mark > mark => {
+                shared.users.insert(shared.users.partition_point(|other| other.mark <= mark), piece)
+            }
+            _ => shared.users.push_back(piece),
+        }
         self.reschedule(resource);
     }
 
@@ -128,7 +113,7 @@ impl Sharing {
         let (now, resource) = self.ends[1];
         let shared = self.resources.get_mut(resource as usize).filter(|_| now < NEVER)?;
         shared.count(now);
-        let Piece { user, .. } = shared.users.pop()?;
+        let Piece { user, .. } = shared.users.pop_front()?;
         self.reschedule(resource);
         Some((resource, user))
     }

@@ -58,8 +58,7 @@ impl Master {
 }
 
 impl Engine<'_> {
-    pub fn publish_output(&mut self, job: u32, task: u32, node: u32) {
-        let bytes = self.map_output(job, task);
+    pub fn publish_output(&mut self, job: u32, task: u32, node: u32, bytes: f64) {
         let master = &mut self.masters[job as usize];
         let count = master.outputs.list.len();
         let bytes_so_far = master.outputs.bytes_before(count) + bytes;
@@ -74,7 +73,7 @@ impl Engine<'_> {
     }
 
     fn poll(&mut self, slot: u32) {
-        let next = next_beat(self.attempts[slot].first_poll, POLL, self.now);
+        let next = next_beat(self.attempts[slot].started, POLL, self.now);
         self.pause(slot, Phase::Polling, next - self.now);
     }
 
@@ -85,11 +84,9 @@ impl Engine<'_> {
     }
 
     pub fn fetch(&mut self, slot: u32) {
-        let Attempt { job, node, fetched: (from, _), phase, .. } = self.attempts[slot];
+        let Attempt { job, node, fetched: (from, _), .. } = self.attempts[slot];
         let Some(data) = self.data(job) else { return };
-        if phase == Phase::Starting {
-            self.attempts[slot].first_poll = self.now;
-        }
+
         if self.any_failed {
             self.miss_outputs(job, from as usize);
         }
