@@ -21,16 +21,18 @@ import org.apache.hadoop.io.EnumSetWritable;
 
 /** Files for stand-ins to hold. Their blocks go straight into the NameNode's memory, past its edit log. */
 final class StandInFiles {
-  private static final int BLOCKS_PER_FILE = 64;
   private static final String CLIENT = "lab";
 
   private StandInFiles() {}
 
   /** Leaves the NameNode in safe mode, or it would start to repair blocks whose holders have yet to report. */
-  static List<Block> create(NameNode nameNode, int count, short replication, long blockSize) throws Exception {
+  static List<Block> create(NameNode nameNode, int count, Args args) throws Exception {
+    short replication = (short) args.number("replication");
+    long blockSize = args.number("block_size");
+    int blocksEach = (int) args.number("blocks_each");
     List<INodeFile> files = new ArrayList<>();
-    while (files.size() * BLOCKS_PER_FILE < count) {
-      files.add(emptyFile(nameNode, "/data/f" + files.size(), replication, blockSize));
+    for (String path : args.text("paths").split("\n")) {
+      files.add(emptyFile(nameNode, path, replication, blockSize));
     }
     FSNamesystem names = nameNode.getNamesystem();
     BlockManager manager = names.getBlockManager();
@@ -43,7 +45,7 @@ final class StandInFiles {
       for (int i = 0; i < count; i++) {
         Block block = new Block(manager.nextBlockId(BlockType.CONTIGUOUS), blockSize,
             manager.nextGenerationStamp(false));
-        INodeFile file = files.get(i / BLOCKS_PER_FILE);
+        INodeFile file = files.get(i / blocksEach);
         append.invoke(file, manager.addBlockCollection(new BlockInfoContiguous(block, replication), file));
         blocks.add(block);
       }

@@ -91,8 +91,7 @@ final class StandIns {
 
   private static void fill(Args args) throws Exception {
     int[][] layout = Host.GSON.fromJson(args.text("layout"), int[][].class);
-    blocks = StandInFiles.create(nameNode, layout.length,
-        (short) args.number("replication"), args.number("block_size"));
+    blocks = StandInFiles.create(nameNode, layout.length, args);
     for (int i = 0; i < layout.length; i++) {
       for (int holder : layout[i]) {
         NODES.get(holder).store(blocks.get(i));

@@ -262,6 +262,18 @@ impl Lab {
         self.await_usage()
     }
 
+    /// Gives each of these nodes a new capacity, shared evenly among its volumes.
+    pub fn resize<'a>(&self, capacities: impl IntoIterator<Item = (&'a str, u64)>) -> Result<()> {
+        for (name, capacity) in capacities {
+            self.change_datanode(name, |node| {
+                let each = capacity / node.spec.volumes.len() as u64;
+                node.spec.volumes.iter_mut().for_each(|volume| volume.capacity = each);
+            })?;
+            self.ask_datanode::<()>(name, "resize")?;
+        }
+        self.await_usage()
+    }
+
     /// Destroys one of a node's volumes, counted from 0, with the replicas on it.
     pub fn fail_volume(&self, name: &str, volume: usize) -> Result<()> {
         let volumes = self.datanode(name)?.spec.volumes.len();

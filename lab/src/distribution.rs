@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::maven::{self, has_kdc};
+use crate::disks::file_name;
+use crate::maven::{self, TASK_JARS, has_kdc};
 
 macro_rules! embed {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../java/", $name)))),*] };
@@ -49,7 +50,10 @@ const YARN_SOURCES: &[(&str, &str)] = embed![
     "Jobs.java",
     "OwnProcess.java",
     "Racks.java",
+    "Reflect.java",
+    "ReusedJvm.java",
     "Sleep.java",
+    "TaskPool.java",
     "Yarn.java"
 ];
 const LOG_SETTINGS: &str = include_str!("../java/log4j.properties");
@@ -80,7 +84,9 @@ pub fn run(command: &mut Command) -> Result<String> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Daemon,
-    /// A job's master or task.
+    /// A job's ApplicationMaster.
+    Master,
+    /// A map or a reducer.
     Task,
 }
 
@@ -129,6 +135,9 @@ impl Distribution {
         let hadoop_jars = maven::resolve_jars(pom, &folder)?;
         let mut hasher = DefaultHasher::new();
         (sources, LOG_SETTINGS, &hadoop_jars, java_version).hash(&mut hasher);
+        if !suffix.is_empty() {
+            TASK_JARS.hash(&mut hasher);
+        }
         let build = folder.join(format!("{:016x}", hasher.finish()));
         if !build.exists() {
             let draft = tempfile::tempdir_in(&folder)?;
@@ -148,21 +157,36 @@ impl Distribution {
 
     /// The class path, and the flags that make a short-lived JVM cheap.
     pub fn options(&self, role: Role, more: &[&Path]) -> Vec<String> {
-        let mut flags = vec!["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m"];
+        let mut flags = vec!["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
         flags.extend(["-Djava.net.preferIPv4Stack=true", "-Dio.netty.eventLoopThreads=1"]);
+        flags.push("-XX:+UnlockDiagnosticVMOptions");
         flags.extend(match role {
-            Role::Daemon => &["-Xmx3g"][..],
-            Role::Task => &["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"],
+            Role::Daemon => &["-Xms128m", "-Xmx3g"][..],
+            Role::Master | Role::Task => {
+                &["-Xms64m", "-Xmn12m", "-XX:-BytecodeVerificationRemote", "-Djava.locale.providers=COMPAT"]
+            }
         });
         let archive = format!("-XX:SharedArchiveFile={}", self.archive(role).display());
         if self.java_home.is_none() {
             // The JVM's own warnings would go to standard output, among the replies.
             flags.extend(["-Xlog:disable", "--add-opens=java.base/java.lang=ALL-UNNAMED"]);
+            // Moving the archive to a random address would copy all of it.
+            flags.push("-XX:ArchiveRelocationMode=0");
             flags.extend(self.archive(role).exists().then_some(archive.as_str()));
         }
-        let mut class_path = format!("{}:{}", self.jars, self.build.join("resources").display());
+        let mut class_path = format!("{}:{}", self.jars_of(role), self.build.join("resources").display());
         class_path.extend(more.iter().map(|path| format!(":{}", path.display())));
         flags.into_iter().chain(["-cp", &class_path]).map(Into::into).collect()
+    }
+
+    /// A task opens every jar on its class path, so it gets only those that it needs.
+    fn jars_of(&self, role: Role) -> String {
+        if role != Role::Task {
+            return self.jars.clone();
+        }
+        let is_needed = |jar: &&str| TASK_JARS.iter().any(|start| file_name(jar.as_ref()).starts_with(start));
+        let needed: Vec<_> = self.jars.split(':').filter(is_needed).collect();
+        format!("{}:{}", self.build.join("no-defaults.jar").display(), needed.join(":"))
     }
 
     fn archive(&self, role: Role) -> PathBuf {
@@ -202,7 +226,7 @@ impl Distribution {
         let (list, draft) = (self.build.join("classes.list"), self.build.join("classes.draft"));
         fs::write(&list, classes)?;
         run(Command::new("java")
-            .args(["-Xshare:dump", "-cp", &self.jars])
+            .args(["-Xshare:dump", "-cp", &self.jars_of(role)])
             .arg(format!("-XX:SharedClassListFile={}", list.display()))
             .arg(format!("-XX:SharedArchiveFile={}", draft.display())))?;
         Ok(fs::rename(draft, self.archive(role))?)
@@ -231,5 +255,9 @@ fn compile(sources: &[(&str, &str)], jars: &str, build: &Path) -> Result<()> {
     run(&mut javac)?;
     fs::write(build.join("classes/log4j.properties"), LOG_SETTINGS)?;
     run(Command::new("jar").current_dir(build).args(["cf", "lab.jar", "-C", "classes", "."]))?;
+    // A task's `job.xml` already holds every default, which it would otherwise parse several times over.
+    let defaults = ["core", "hdfs", "mapred", "yarn"].map(|name| format!("{name}-default.xml"));
+    defaults.iter().try_for_each(|name| fs::write(build.join(name), "<configuration/>"))?;
+    run(Command::new("jar").current_dir(build).args(["cf", "no-defaults.jar"]).args(defaults))?;
     Ok(())
 }

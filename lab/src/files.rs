@@ -89,6 +89,15 @@ impl Lab {
         self.await_usage()
     }
 
+    /// Empties the first nameservice, and waits until the disks are empty too.
+    pub fn delete_all(&self) -> Result<()> {
+        self.dfs(&["-rm", "-r", "-f", "-skipTrash", "/*"])?.success()?;
+        for name in self.answering_nodes() {
+            wait_for("deleted blocks to leave the disks", || Ok(self.block_files(&name)?.is_empty()))?;
+        }
+        self.await_usage()
+    }
+
     /// Sets the replication of a file, or of all under a folder, without waiting for the replicas.
     pub fn set_replication(&self, path: &str, replication: usize) -> Result<()> {
         self.dfs(&["-setrep", &replication.to_string(), path])?.success().map(drop)

@@ -18,6 +18,40 @@ pub fn has_kdc(version: &str) -> bool {
     !version.starts_with("2.")
 }
 
+/// How the names of the jars that a map or a reducer needs start.
+pub const TASK_JARS: &[&str] = &[
+    "lab.",
+    "hadoop-common",
+    "hadoop-annotations",
+    "hadoop-auth",
+    "hadoop-shaded",
+    "hadoop-hdfs-client",
+    "hadoop-mapreduce-client-app",
+    "hadoop-mapreduce-client-co",
+    "hadoop-mapreduce-examples",
+    "hadoop-yarn-api",
+    "hadoop-yarn-common",
+    "avro",
+    "commons-c",
+    "commons-io",
+    "commons-lang3",
+    "commons-logging",
+    "commons-text",
+    "gson",
+    "httpclient",
+    "httpcore",
+    "jackson-annotations",
+    "jackson-core",
+    "jackson-databind",
+    "javax.servlet-api",
+    "re2j",
+    "reload4j",
+    "slf4j",
+    "stax2",
+    "woodstox",
+    "hadoop-yarn-server-nodemanager",
+];
+
 const HDFS: [&str; 3] = ["common", "hdfs", "hdfs-client"];
 
 pub fn hdfs_pom(version: &str) -> String {

@@ -31,7 +31,7 @@ const HOST_SETUP: &str = "
     echo 4096 32768 32768 > /proc/sys/net/ipv4/tcp_rmem";
 
 /// A host's speeds, in bytes a second.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Speeds {
     /// Over all that the DataNode's data port sends, to its own host or to others.
     pub disk: u64,

@@ -31,6 +31,11 @@ pub struct Traffic {
 impl StandIns {
     /// Starts the spec's nodes as stand-ins, on the default version. The same spec gives the same layout.
     pub fn start(spec: &Spec) -> Result<Self> {
+        Self::start_with_files(spec, 64, |file| format!("/data/f{file}"))
+    }
+
+    /// The same, with the blocks shared out among files of this many each, whose paths follow from their numbers.
+    pub fn start_with_files(spec: &Spec, blocks_each: usize, path: impl Fn(usize) -> String) -> Result<Self> {
         let nodes = spec.nodes.clone();
         ensure!(
             spec.security.is_none() && !spec.ha && spec.nameservices == 1 && !spec.namenode_jvms,
@@ -54,6 +59,8 @@ impl StandIns {
             "nodes": nodes.iter().map(describe).collect::<Vec<_>>(),
             // As text, which costs both sides far less than a tree of values.
             "layout": serde_json::to_string(&layout)?,
+            "paths": (0..layout.len().div_ceil(blocks_each)).map(path).collect::<Vec<_>>().join("\n"),
+            "blocks_each": blocks_each,
             "block_size": spec.block_size,
             "replication": spec.replication,
             "ipc_port": ipc_port,
@@ -67,6 +74,10 @@ impl StandIns {
     /// The NameNode's lab, for its configuration, its meters and running tools. It does not list the stand-ins.
     pub fn lab(&self) -> &Lab {
         &self.lab
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.layout.len()
     }
 
     /// The one IPC port of all stand-ins.

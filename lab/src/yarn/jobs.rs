@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::{JobReport, sites};
 use crate::Lab;
+use crate::disks::entries;
 use crate::distribution::Role;
 use crate::settings::{Settings, settings};
 
@@ -117,11 +118,11 @@ impl Lab {
     /// Returns the job's id.
     pub fn submit_job(&self, job: &Job) -> Result<String> {
         ensure!(self.spec.security.is_none(), "jobs do not run on a secure lab; start one without Kerberos");
-        let options = format!("@{}", self.write_task_options()?.display());
+        let (master, task) = (self.options_file(Role::Master)?, self.options_file(Role::Task)?);
         let mut settings = sites::common(&self.scratch).with(&settings! {
-            "yarn.app.mapreduce.am.command-opts" => format!("{options} -Xmx256m"),
-            "mapreduce.map.java.opts" => format!("{options} -Xmx128m"),
-            "mapreduce.reduce.java.opts" => format!("{options} -Xmx256m"),
+            "yarn.app.mapreduce.am.command-opts" => format!("{master} -Xmx256m"),
+            "mapreduce.map.java.opts" => format!("{task} -Xmx128m"),
+            "mapreduce.reduce.java.opts" => format!("{task} -Xmx256m"),
             "mapreduce.map.log.level" => "WARN",
             "mapreduce.reduce.log.level" => "WARN",
             "mapreduce.job.process-tree.class" => "lab.OwnProcess",
@@ -158,20 +159,27 @@ impl Lab {
         ensure!(report.succeeded, "{id} failed: {}", report.errors);
         // Only a job that reads, sorts and writes has loaded all that tasks need.
         if report.counter("REDUCE_INPUT_RECORDS") > 0 {
-            let lists = fs::read_dir(self.scratch.path("yarn/classes"))?.flatten().map(|list| list.path());
-            self.running_yarn()?.distribution.archive_classes(Role::Task, &lists.collect::<Vec<_>>());
+            for role in [Role::Master, Role::Task] {
+                let lists: Vec<_> = entries(&self.class_lists(role)).collect();
+                self.running_yarn()?.distribution.archive_classes(role, &lists);
+            }
         }
         Ok(report)
     }
 
+    fn class_lists(&self, role: Role) -> PathBuf {
+        self.scratch.path(format!("yarn/classes-{role:?}"))
+    }
+
     /// The class path that YARN gives a container starts with its own folder, which no class archive can match.
-    fn write_task_options(&self) -> Result<PathBuf> {
+    fn options_file(&self, role: Role) -> Result<String> {
         let distribution = &self.running_yarn()?.distribution;
-        let mut options = distribution.options(Role::Task, &[self.conf_dir(), ".".as_ref()]);
+        let mut options = distribution.options(role, &[self.conf_dir(), ".".as_ref()]);
         options.extend(self.yarn_host_flags());
-        options.extend(distribution.listing_flag(Role::Task, &self.scratch.path("yarn/classes/%p.list")));
+        fs::create_dir_all(self.class_lists(role))?;
+        options.extend(distribution.listing_flag(role, &self.class_lists(role).join("%p.list")));
         let file = self.scratch.fresh_folder("job-")?.join("options");
         fs::write(&file, options.iter().map(|option| format!("{option:?}\n")).collect::<String>())?;
-        Ok(file)
+        Ok(format!("@{}", file.display()))
     }
 }

@@ -34,7 +34,7 @@ impl RunningYarn {
     pub fn start(lab: &Lab, yarn: &Yarn, sites: Sites) -> Result<Self> {
         let scratch = &lab.scratch;
         let distribution = Distribution::prepare_yarn(&yarn.version, lab.spec.security.is_some())?;
-        fs::create_dir_all(scratch.path("yarn/classes"))?;
+        fs::create_dir_all(scratch.path("yarn"))?;
         sites.write_host_files(&lab.spec, scratch)?;
         if let Some(allocations) = &yarn.allocations {
             fs::write(lab.conf_dir().join("fair-scheduler.xml"), allocations)?;
@@ -71,7 +71,15 @@ impl RunningYarn {
             if others.is_empty() || lab.spec.network.is_some() {
                 others.push(spawn(&worker.spec.name)?);
             }
-            start(&others[others.len() - 1], "NodeManager", worker.settings(scratch)?)?;
+            let (jvm, mut pool_port) = (&others[others.len() - 1], None);
+            if let Some(start) = yarn.task_start {
+                pool_port = Some(scratch.port()?);
+                jvm.run(
+                    "TaskPool.start",
+                    json!({ "port": pool_port, "start_ms": start.as_millis() as u64 }),
+                )?;
+            }
+            start(jvm, "NodeManager", worker.settings(scratch, pool_port)?)?;
         }
         if yarn.history_server {
             others.push(spawn("history-server")?);

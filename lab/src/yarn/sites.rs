@@ -1,6 +1,7 @@
 //! YARN's addresses, folders and settings.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -138,8 +139,24 @@ pub fn manager(yarn: &Yarn, index: usize, scratch: &Scratch) -> Settings {
     own
 }
 
+fn pool_java_home(scratch: &Scratch) -> Result<PathBuf> {
+    let home = scratch.fresh_folder("java-")?;
+    fs::create_dir(home.join("bin"))?;
+    fs::write(home.join("bin/java"), include_str!("../../java/container-java.sh"))?;
+    fs::set_permissions(home.join("bin/java"), fs::Permissions::from_mode(0o700))?;
+    Ok(home)
+}
+
 impl Worker {
-    pub fn settings(&self, scratch: &Scratch) -> Result<Settings> {
+    /// `pool_port` is that of the host's pool of task JVMs, if it has one.
+    pub fn settings(&self, scratch: &Scratch, pool_port: Option<u16>) -> Result<Settings> {
+        let java = match pool_port {
+            None => "JAVA_HOME=${java.home}".into(),
+            Some(port) => format!(
+                "JAVA_HOME={},LAB_JAVA_HOME=${{java.home}},LAB_POOL_PORT={port}",
+                pool_java_home(scratch)?.display()
+            ),
+        };
         let NodeManager { name, memory_mb, vcores } = &self.spec;
         let folder = scratch.path("yarn/nodes").join(name);
         let mut own = settings! {
@@ -149,7 +166,7 @@ impl Worker {
             "yarn.nodemanager.local-dirs" => folder.join("local").display(),
             "yarn.nodemanager.log-dirs" => folder.join("logs").display(),
             "yarn.nodemanager.remote-app-log-dir" => url(scratch, "app-logs"),
-            "yarn.nodemanager.admin-env" => "MALLOC_ARENA_MAX=2,JAVA_HOME=${java.home},PATH=${env.PATH}",
+            "yarn.nodemanager.admin-env" => format!("MALLOC_ARENA_MAX=2,PATH=${{env.PATH}},{java}"),
             "yarn.nodemanager.aux-services" => "mapreduce_shuffle",
             "yarn.nodemanager.aux-services.mapreduce_shuffle.class" => "org.apache.hadoop.mapred.ShuffleHandler",
             "mapreduce.shuffle.port" => self.shuffle_port,

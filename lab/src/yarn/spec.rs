@@ -1,5 +1,7 @@
 //! What a lab's YARN is to be made of.
 
+use std::time::Duration;
+
 use crate::settings::{Settings, settings};
 
 /// The version whose jars all resolve, and on which the job benchmark runs.
@@ -33,6 +35,7 @@ pub struct Yarn {
     pub(crate) nodes: Vec<NodeManager>,
     pub(crate) ha: bool,
     pub(crate) history_server: bool,
+    pub(crate) task_start: Option<Duration>,
     pub(crate) allocations: Option<String>,
     pub(crate) settings: Settings,
 }
@@ -51,6 +54,7 @@ impl Yarn {
             nodes: Vec::new(),
             ha: false,
             history_server: false,
+            task_start: None,
             allocations: None,
             settings: settings! {
                 "yarn.resourcemanager.scheduler.class" => Scheduler::Capacity.class(),
@@ -102,6 +106,12 @@ impl Yarn {
 
     pub fn history_server(self) -> Self {
         Self { history_server: true, ..self }
+    }
+
+    /// Runs one task after another in the same JVMs, as starting one for each would keep the machine's few cores
+    /// busy. Each task first waits as long as a JVM is to take to start.
+    pub fn reuse_task_jvms(self, start: Duration) -> Self {
+        Self { task_start: Some(start), ..self }
     }
 
     /// A setting for `yarn-site.xml`, `capacity-scheduler.xml` or `mapred-site.xml`, as its name implies.

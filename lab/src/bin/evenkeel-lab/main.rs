@@ -3,8 +3,11 @@
 mod bench;
 mod bound;
 mod chart;
+mod jobs;
 mod measure;
 mod pace;
+mod paper;
+mod scan;
 mod shapes;
 mod table;
 mod testbed;
@@ -26,6 +29,10 @@ enum Cli {
     Chart { results: std::path::PathBuf },
     /// Compare --pace auto with fixed limits, on slow hosts that a reader shares. Needs root and iproute2
     BenchPace(pace::Options),
+    /// Time real MapReduce jobs after each balancer, on hosts of unequal speed. Needs root and iproute2
+    BenchJobs(jobs::Options),
+    /// Time `evenkeel status --path` on many files, and weigh its memory
+    BenchScan(scan::Options),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +40,8 @@ fn main() -> ExitCode {
         Cli::Up => up::run(),
         Cli::Chart { results } => chart::run(&results),
         Cli::Bench(options) => bench::run(&options),
+        Cli::BenchJobs(options) => jobs::run(&options),
+        Cli::BenchScan(options) => scan::run(&options),
         Cli::BenchPace(options) => pace::run(&options),
     };
     match result {

@@ -1,6 +1,8 @@
 //! Watches one run of one tool, from outside.
 
+use std::collections::HashMap;
 use std::fs;
+use std::iter::successors;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -72,17 +74,53 @@ fn watch(testbed: &dyn Testbed, bound: &Bound, pid: u32, start: Instant) -> Resu
     }
 }
 
+fn read_proc(pid: u32, file: &str) -> Result<String> {
+    fs::read_to_string(format!("/proc/{pid}/{file}")).context("the benchmark needs Linux's /proc")
+}
+
+struct Process {
+    is_running: bool,
+    parent: u32,
+    cpu_seconds: f64,
+    /// Of the children that it has waited for.
+    children_cpu_seconds: f64,
+}
+
+impl Process {
+    fn read(pid: u32) -> Result<Self> {
+        let stat = read_proc(pid, "stat")?;
+        // After the program's name come its state, its parent and, ten fields on, user and system times.
+        let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+        let seconds = |at| {
+            let ticks = fields.iter().skip(at).take(2).map(|field| field.parse::<f64>());
+            ticks.sum::<Result<f64, _>>().map(|ticks| ticks / TICKS_PER_SECOND)
+        };
+        Ok(Self {
+            is_running: fields.first() != Some(&"Z"),
+            parent: fields.get(1).context("a process has no parent")?.parse()?,
+            cpu_seconds: seconds(11)?,
+            children_cpu_seconds: seconds(13)?,
+        })
+    }
+}
+
 /// Reads CPU time and peak memory, and says whether the process is still running.
-fn sample_process(pid: u32, run: &mut Measured) -> Result<bool> {
-    let read =
-        |file| fs::read_to_string(format!("/proc/{pid}/{file}")).context("the benchmark needs Linux's /proc");
-    let stat = read("stat")?;
-    // After the program's name come its state and, ten fields on, its user and system time.
-    let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
-    let ticks = fields.iter().skip(11).take(2).map(|field| field.parse::<f64>()).sum::<Result<f64, _>>()?;
-    run.cpu_seconds = ticks / TICKS_PER_SECOND;
-    if let Some(peak) = read("status")?.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
+pub fn sample_process(pid: u32, run: &mut Measured) -> Result<bool> {
+    let process = Process::read(pid)?;
+    run.cpu_seconds = process.cpu_seconds;
+    if let Some(peak) = read_proc(pid, "status")?.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
         run.peak_memory_bytes = peak.trim_end_matches("kB").trim().parse::<u64>()? * KIB;
     }
-    Ok(fields.first() != Some(&"Z"))
+    Ok(process.is_running)
+}
+
+/// The CPU time so far of this process and all its descendants.
+pub fn family_cpu_seconds() -> Result<f64> {
+    let pids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let all: HashMap<u32, Process> = pids.filter_map(|pid| Some((pid, Process::read(pid).ok()?))).collect();
+    let is_ours = |pid: u32| {
+        successors(Some(pid), |pid| Some(all.get(pid)?.parent)).any(|ancestor| ancestor == std::process::id())
+    };
+    let ours = all.iter().filter(|(pid, _)| is_ours(**pid));
+    Ok(ours.map(|(_, process)| process.cpu_seconds + process.children_cpu_seconds).sum())
 }

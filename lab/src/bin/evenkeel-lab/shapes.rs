@@ -6,22 +6,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use crate::paper::PAPER;
+
 /// Every byte figure is divided by this and time is left alone, so sleeps weigh what they do in production.
 pub const SCALE: u64 = 128;
-
-/// Capacity and used GiB of the nine nodes in Yang et al., "A Load Balancing Method Based on Node Features
-/// in a Heterogeneous Hadoop Cluster".
-pub const PAPER: [(f64, f64); 9] = [
-    (80.0, 23.3),
-    (60.0, 11.6),
-    (40.0, 37.8),
-    (40.0, 22.4),
-    (70.0, 56.7),
-    (60.0, 13.7),
-    (30.0, 12.3),
-    (40.0, 15.9),
-    (50.0, 44.2),
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -58,7 +46,7 @@ type Group = (usize, f64, f64, u64);
 impl Shape {
     fn groups(self, stand_ins: usize) -> Vec<Group> {
         match self {
-            Self::Paper => PAPER.iter().map(|&(capacity, used)| (1, capacity, used, 100)).collect(),
+            Self::Paper => PAPER.iter().map(|pc| (1, pc.capacity_gib, pc.used_gib, 100)).collect(),
             Self::FewJoin => vec![(12, 60.0, 42.0, 100), (3, 60.0, 0.0, 100)],
             Self::FastJoin => vec![(12, 100.0, 70.0, 1024), (3, 100.0, 0.0, 1024)],
             Self::Double => vec![(9, 120.0, 90.0, 100), (9, 120.0, 0.0, 100)],

@@ -5,35 +5,24 @@ use evenkeel_lab::{MIB, Node, Spec};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::shapes::{PAPER, scaled};
+use crate::paper::{Hardware, PAPER};
+use crate::shapes::scaled;
 
 /// Small enough to fill in seconds.
 const SCALE: u64 = 512;
 /// Slow enough to watch.
 const LIMIT: u64 = MIB;
-const RACKS: [u8; 9] = [1, 1, 2, 2, 2, 2, 3, 3, 3];
-const NODE_TABLE: &str = "\
-host,cores,cpu_ghz,memory,memory_ghz
-pc1,4,3.5,4 GB,1.6
-pc2,4,3.5,4 GB,1.6
-pc3,4,3.5,4 GB,1.6
-pc4,4,3.5,4 GB,1.6
-pc5,2,2.1,3 GB,1.6
-pc6,2,2.6,2 GB,1.333
-pc7,2,2.6,2 GB,1.333
-pc8,2,2.0,2 GB,1.333
-pc9,2,2.2,1 GB,1.333
-";
 
 pub fn run() -> Result<()> {
     eprintln!("Starting a NameNode and nine DataNodes, and filling them unevenly.");
-    let nodes = PAPER.iter().zip(RACKS).enumerate().map(|(i, (&(capacity, used), rack))| {
-        let node = Node::new(format!("pc{}", i + 1), scaled(capacity, SCALE));
-        node.used(scaled(used, SCALE)).rack(format!("/r{rack}")).limit(LIMIT)
+    let nodes = PAPER.iter().map(|pc| {
+        let node = Node::new(pc.name, scaled(pc.capacity_gib, SCALE));
+        node.used(scaled(pc.used_gib, SCALE)).rack(pc.rack).limit(LIMIT)
     });
     let lab = Spec::new().nodes(nodes).start()?;
     let table = lab.temp_dir()?.join("nodes.csv");
-    std::fs::write(&table, NODE_TABLE)?;
+    let rows = PAPER.map(|pc| format!("{},{}\n", pc.name, pc.hardware.cells())).concat();
+    std::fs::write(&table, format!("host,{}\n{rows}", Hardware::COLUMNS))?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
 
     println!("Hadoop {} is running at {}\n", lab.version(), lab.uri());
