@@ -29,6 +29,15 @@ impl Figures {
         let mut gaps = Gaps { nodes: &snapshot.nodes, assumed: Vec::new() };
         let for_yarn =
             |has: &Hardware| known(has.yarn_memory).or(known(has.memory).map(|all| all * YARN_MEMORY_SHARE));
+        let has_only_memory =
+            |node: &&Node| known(node.hardware.yarn_memory).is_none() && for_yarn(&node.hardware).is_some();
+        if let count @ 1.. =
+            snapshot.nodes.iter().filter(|node| node.in_service()).filter(has_only_memory).count()
+        {
+            let nodes = human::count(count as u64, "node");
+            gaps.assumed
+                .push(format!("yarn_memory is {:.0}% of memory on {nodes}", 100.0 * YARN_MEMORY_SHARE));
+        }
         let size = |bytes: f64| human::bytes(bytes as u64);
         Self {
             cores: gaps.fill("cores", |has| known(has.cores), USUAL_CORES, |cores| format!("{cores:.0}")),

@@ -15,5 +15,7 @@ fn the_demo_compares_three_policies() {
     let scan = |run| number(run, "scan_against_ideal");
     assert!(1.0 <= scan(capability) && scan(capability) < scan(utilization));
     assert!(scan(features) < number(&demo, "scan_against_ideal_before"));
-    scratch.run("demo").exits(0).fits_100_columns().says("Compared (modelled)");
+    let forecast = &capability["forecast"];
+    assert!(forecast["modelled"] == true && forecast["limit_after"] == "processors", "{forecast}");
+    scratch.run("demo").exits(0).fits_100_columns().says("Compared (modelled)").says("no gain expected");
 }

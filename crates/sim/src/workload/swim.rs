@@ -10,10 +10,14 @@ use crate::jobs::{Data, Input, Job, Work};
 const COLUMNS: [&str; 6] = ["job", "submit time", "gap", "input bytes", "shuffle bytes", "output bytes"];
 /// SWIM writes no header, but people add one, and a title above it.
 const MAX_TITLE_ROWS: usize = 10;
+const BYTES_PER_REDUCE: u64 = 1 << 30;
+const MAX_REDUCES: u64 = 999;
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 
 pub(super) fn read(text: &str, defaults: &JobDefaults) -> Result<Vec<Job>, WorkloadError> {
-    let starts_at = |separator| Some((separator, rows(text, separator).take(MAX_TITLE_ROWS + 1).position(|(_, row)| is_job(&row))?));
+    let starts_at = |separator| {
+        Some((separator, rows(text, separator).take(MAX_TITLE_ROWS + 1).position(|(_, row)| is_job(&row))?))
+    };
     let Some((separator, titles)) = SEPARATORS.into_iter().find_map(starts_at) else {
         return Err(WorkloadError(format!(
             "it is no workload; give a .jhist file, SLS or Rumen JSON, or a SWIM trace with the columns {}",
@@ -46,17 +50,26 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRecord)
 /// Lenient, so that a first row with one bad cell is reported and not taken for a title.
 fn is_job(row: &StringRecord) -> bool {
     let figures = row.iter().skip(1).take(COLUMNS.len() - 1);
-    row.len() >= COLUMNS.len() && figures.filter(|cell| cell.parse::<f64>().is_ok() || parse_size(cell).is_ok()).count() >= 3
+    row.len() >= COLUMNS.len()
+        && figures.filter(|cell| cell.parse::<f64>().is_ok() || parse_size(cell).is_ok()).count() >= 3
 }
 
 fn job(row: &StringRecord) -> Result<Job, String> {
     if row.len() < COLUMNS.len() {
         return Err(format!("the row has no {}; restore the rest of it, or remove it", COLUMNS[row.len()]));
     }
-    let bytes = |column: usize| parse_size(&row[column]).map_err(|error| format!("{} {error}", COLUMNS[column]));
+    let bytes =
+        |column: usize| parse_size(&row[column]).map_err(|error| format!("{} {error}", COLUMNS[column]));
     let seconds = row[1].parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
-    let submit_seconds = seconds.ok_or_else(|| format!("submit time {} is no number of seconds; write one such as 90", quoted(&row[1])))?;
+    let submit_seconds = seconds.ok_or_else(|| {
+        format!("submit time {} is no number of seconds; write one such as 90", quoted(&row[1]))
+    })?;
     let file = row.get(COLUMNS.len()).filter(|name| !name.is_empty()).unwrap_or(&row[0]);
-    let data = Data::new(Input::file(file, bytes(3)?), bytes(4)?, bytes(5)?);
+    let (input, shuffle, output) = (bytes(3)?, bytes(4)?, bytes(5)?);
+    let mut data = Data::new(Input::file(file, input), shuffle, output);
+    // The trace has no counts of tasks, and the one map of a small input must not write a terabyte alone.
+    if output > input.max(shuffle).saturating_add(BYTES_PER_REDUCE) {
+        data.reduces = Some(output.div_ceil(BYTES_PER_REDUCE).min(MAX_REDUCES) as u32);
+    }
     Ok(Job { submit_seconds, ..Job::new(&row[0], Work::Data(data)) })
 }

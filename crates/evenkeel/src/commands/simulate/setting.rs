@@ -15,7 +15,7 @@ use super::{workloads, yarn_files};
 use crate::args::simulate::ForecastArgs;
 use crate::exit::usage;
 use crate::session::Inputs;
-use crate::source;
+use crate::{output, source};
 
 const USUAL_SEEDS: u64 = 3;
 /// With more maps than this, one run takes seconds, and its jobs average out by themselves.
@@ -63,6 +63,11 @@ impl Setting {
         let maps =
             workload.jobs.iter().map(|job| job.work.maps(today.block_size)).fold(0, u64::saturating_add);
         let seeds = args.seeds.unwrap_or(if maps > MOST_MAPS_REPEATED { 1 } else { USUAL_SEEDS });
+        if maps > MOST_MAPS_REPEATED && workload.jobs.len() > 1 {
+            output::log(&format!(
+                "Each run models {maps} maps. The options first= and scale= make a workload smaller."
+            ));
+        }
         let ignored = defaults.ignored().to_vec();
         Ok(Self { workload, workload_name, seeds, files: files.scheduler, exclusive, ignored, notes })
     }
@@ -105,12 +110,6 @@ impl Setting {
         Ok(SchedulerKind::configured(&self.files)?)
     }
 
-    /// Whether a scheduler is given this key. A run without labels gets none that names one.
-    pub fn has_key(&self, key: &str, labelled: bool) -> bool {
-        let for_queues = self.files.capacity_scheduler.contains_key(key);
-        self.files.yarn_site.contains_key(key) || (for_queues && (labelled || !key.contains("node-label")))
-    }
-
     pub fn scheduler(
         &self,
         kind: SchedulerKind,
@@ -124,7 +123,7 @@ impl Setting {
             |name: &String| Label { name: name.clone(), exclusive: self.exclusive.get(name) != Some(&false) };
         let labels: Vec<Label> = names.into_iter().map(label).collect();
         let mut files = self.files.clone();
-        files.capacity_scheduler.retain(|key, _| self.has_key(key, labelled));
+        files.capacity_scheduler.retain(|key, _| labelled || !is_about_labels(key));
         Ok(SchedulerSetup::new(&files, Some(kind), &Vec::from_iter(queues), &labels)?)
     }
 }
@@ -141,6 +140,10 @@ fn machines(files: &SchedulerFiles, cluster: &Snapshot) -> Machines {
     }
     let Snapshot { block_size, replication, ref placement, .. } = *cluster;
     Machines::of(&Snapshot { block_size, replication, placement: placement.clone(), ..Snapshot::of(nodes) })
+}
+
+pub fn is_about_labels(key: &str) -> bool {
+    key.contains("node-label")
 }
 
 fn names_label(job: &Job) -> bool {

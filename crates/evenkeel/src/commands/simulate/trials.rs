@@ -7,10 +7,10 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use evenkeel_sim::jobs::{self, Layout, Machines, Scenario, Span};
-use evenkeel_sim::yarn::SchedulerSetup;
+use evenkeel_sim::yarn::{SchedulerKind, SchedulerSetup};
 use parking_lot::Mutex;
 
-use super::setting::Setting;
+use super::setting::{Setting, is_about_labels};
 use super::summary::Summary;
 use super::variants::Variant;
 use crate::render::simulate::Run;
@@ -46,8 +46,10 @@ pub fn run(setting: &mut Setting, variants: &[Variant], most_spans: usize) -> Re
         };
         variants.iter().position(is_twin).unwrap_or(0)
     };
-    let trials: Vec<Result<Trial, String>> =
-        variants.iter().map(|variant| prepare(setting, variant).map_err(|error| format!("{error:#}"))).collect();
+    let trials: Vec<Result<Trial, String>> = variants
+        .iter()
+        .map(|variant| prepare(setting, variant).map_err(|error| format!("{error:#}")))
+        .collect();
     let first = trials[0].as_ref().map_err(|error| anyhow!("{error}"))?;
     let distinct = trials.iter().enumerate().filter(|&(at, _)| twin_of(&variants[at]) == at);
     let seeds = setting.seeds;
@@ -71,7 +73,9 @@ pub fn run(setting: &mut Setting, variants: &[Variant], most_spans: usize) -> Re
                 max_spans: if is_first { most_spans } else { 0 },
             });
             match &mut outcome {
-                Ok(outcome) if is_first => *timeline.lock() = (std::mem::take(&mut outcome.spans), outcome.containers),
+                Ok(outcome) if is_first => {
+                    *timeline.lock() = (std::mem::take(&mut outcome.spans), outcome.containers)
+                }
                 Err(_) if !variants[at].is_extra => next.store(work.len(), Ordering::Relaxed),
                 _ => {}
             }
@@ -84,25 +88,43 @@ pub fn run(setting: &mut Setting, variants: &[Variant], most_spans: usize) -> Re
     let mut runs = Vec::new();
     for (variant, trial) in variants.iter().zip(&trials) {
         let summary = summaries[twin_of(variant)].lock();
-        let run = trial.as_ref().map_err(String::clone).and_then(|_| summary.to_run(variant, &setting.workload(true)));
+        let run = trial
+            .as_ref()
+            .map_err(String::clone)
+            .and_then(|_| summary.to_run(variant, &setting.workload(true)));
         match run {
             Ok(run) => runs.push(run),
-            Err(error) if variant.is_extra => setting.notes.push(format!("{} is left out: {error}", describe(variant))),
+            Err(error) if variant.is_extra => {
+                setting.notes.push(format!("{} is left out: {error}", describe(variant)))
+            }
             Err(error) if runs.is_empty() => return Err(anyhow!(error)),
             Err(error) => return Err(anyhow!("under {}, {error}", variant.scheduler.name())),
         }
     }
-    // A key is ignored if no run reads it. The Fair scheduler also names parts of its own file.
-    let ignored_by = |trial: &Trial| trial.scheduler.ignored().iter().cloned().collect::<BTreeSet<String>>();
-    let lists: Vec<_> = trials.iter().flatten().map(|trial| (trial.labelled, ignored_by(trial))).collect();
-    let is_read = |name: &String| {
-        let reads = |(labelled, list): &(bool, BTreeSet<String>)| setting.has_key(name, *labelled) && !list.contains(name);
-        lists.iter().any(reads)
-    };
-    let unread = lists.iter().flat_map(|(_, list)| list).filter(|name| !is_read(name));
-    let ignored: BTreeSet<String> = unread.chain(&setting.ignored).cloned().collect();
+    let mut ignored = ignored_by_all(&Vec::from_iter(trials.iter().flatten()));
+    ignored.extend(setting.ignored.clone());
     let (spans, containers) = timeline.into_inner();
-    Ok(Trials { runs, first_machines: first.machines.clone(), spans, containers, ignored: ignored.into_iter().collect() })
+    Ok(Trials {
+        runs,
+        first_machines: first.machines.clone(),
+        spans,
+        containers,
+        ignored: Vec::from_iter(ignored),
+    })
+}
+
+/// The settings that no trial reads, though some may not have been shown them.
+fn ignored_by_all(trials: &[&Trial]) -> BTreeSet<String> {
+    let lists: Vec<BTreeSet<&String>> =
+        trials.iter().map(|trial| trial.scheduler.ignored().iter().collect()).collect();
+    let was_shown = |trial: &Trial, name: &str| match name.ends_with(" in fair-scheduler.xml") {
+        true => trial.scheduler.kind() == SchedulerKind::Fair,
+        false => trial.labelled || !is_about_labels(name),
+    };
+    let is_read = |name: &String| {
+        trials.iter().zip(&lists).any(|(trial, list)| was_shown(trial, name) && !list.contains(name))
+    };
+    lists.iter().flatten().filter(|name| !is_read(name)).map(|&name| name.clone()).collect()
 }
 
 fn prepare(setting: &Setting, variant: &Variant) -> Result<Trial> {

@@ -26,7 +26,7 @@ pub fn read(args: &ForecastArgs, inputs: &Inputs) -> Result<Option<WhatIf>> {
     }
     for path in &args.add_nodes {
         let table = NodeTable::parse(&files::read_text(path, MAX_INPUT_BYTES)?);
-        let added = table.and_then(|table| Ok((table.to_snapshot()?.nodes, table)));
+        let added = table.and_then(|table| Ok((table.to_new_nodes()?, table)));
         let (nodes, table) = added.with_context(|| path.display().to_string())?;
         change.add.extend(nodes);
         change.notes.extend_from_slice(table.notes());

@@ -68,5 +68,6 @@ pub fn draw(
 fn look(cell: &Cell, memory: f64) -> (usize, f64) {
     let colour = (0..cell.len()).max_by(|&a, &b| cell[a].total_cmp(&cell[b])).unwrap_or(0);
     let fill = (cell.iter().sum::<f64>() / memory.max(1.0)).min(1.0);
-    (colour, (fill * SHADES).ceil() / SHADES)
+    // The root keeps a lightly used cluster visible.
+    (colour, (fill.sqrt() * SHADES).ceil() / SHADES)
 }
