@@ -175,7 +175,8 @@ impl<'a> Session<'a> {
     }
 
     fn for_labels(&self) -> PlanOptions {
-        let data = DataOptions { only_labels: true, ..DataOptions::default() };
+        let leave = self.inputs.settings.data.leave.clone();
+        let data = DataOptions { only_labels: true, leave, ..DataOptions::default() };
         PlanOptions { data, ..self.inputs.settings.plan.clone() }
     }
 
@@ -237,6 +238,7 @@ impl<'a> Session<'a> {
     /// Carries out what is left of an approved plan, unless the cluster has drifted.
     pub fn apply(&mut self, plan: &Plan, observer: &mut dyn Observer) -> Result<Report> {
         let mut options = plan.options.clone();
+        options.data.leave.extend_from_slice(&self.inputs.settings.data.leave);
         // A plan that was made from a saved file, or by an earlier release, knew nothing of HBase.
         if options.data.leave_if_present.is_empty() {
             options.data.leave_if_present = in_use::hbase_roots(self.inputs, &options.data)?;
