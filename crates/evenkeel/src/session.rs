@@ -24,7 +24,15 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read(args: &ClusterArgs) -> Result<Self> {
-        let source = Source::find(args)?;
+        Self::with(args, Source::find(args, NodeTable::to_snapshot)?)
+    }
+
+    /// For a command that is about hardware, so that a node table needs no `capacity` or `used`.
+    pub fn read_machines(args: &ClusterArgs) -> Result<Self> {
+        Self::with(args, Source::find(args, NodeTable::to_machines)?)
+    }
+
+    fn with(args: &ClusterArgs, source: Source) -> Result<Self> {
         let settings = Settings::load(args, &source.hadoop)?;
         let table = args.nodes.as_ref().map(|path| {
             let name = path.display().to_string();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use evenkeel_core::table::NodeTable;
+use evenkeel_core::table::{NodeTable, TableError};
 use evenkeel_core::{Snapshot, Stored};
 use evenkeel_hadoop::config::Configuration;
 use evenkeel_hadoop::{LiveCluster, LiveOptions, saved};
@@ -18,6 +18,8 @@ use crate::settings::Settings;
 /// Fixed, so that the same input always gives the same modelled run.
 pub const MODEL_SEED: u64 = 1;
 
+type OfTable = fn(&NodeTable) -> Result<Snapshot, TableError>;
+
 pub struct Source {
     pub hadoop: Configuration,
     /// `None` for a live cluster.
@@ -28,7 +30,7 @@ pub struct Source {
 
 impl Source {
     /// Reads files, and contacts nothing.
-    pub fn find(args: &ClusterArgs) -> Result<Self> {
+    pub fn find(args: &ClusterArgs, of_table: OfTable) -> Result<Self> {
         let (hadoop, saved) = match &args.cluster {
             Some(address) if address.to_string_lossy().contains("://") => {
                 let mut hadoop = usual_configuration()?.unwrap_or_default();
@@ -36,7 +38,7 @@ impl Source {
                 (hadoop, None)
             }
             Some(folder) if folder.is_dir() => (Configuration::load_dir(folder)?, None),
-            Some(file) => (Configuration::empty(), Some(read_saved(file)?)),
+            Some(file) => (Configuration::empty(), Some(read_saved(file, of_table)?)),
             None => (default_configuration(&args.hadoop)?, None),
         };
         let named = args.cluster.clone().filter(|path| path.is_dir());
@@ -95,17 +97,17 @@ fn default_configuration(args: &HadoopArgs) -> Result<Configuration> {
     })
 }
 
-fn read_saved(path: &Path) -> Result<Snapshot> {
+fn read_saved(path: &Path, of_table: OfTable) -> Result<Snapshot> {
     ensure!(
         path.try_exists().unwrap_or(true),
         "{} does not exist; give --cluster a file, a configuration folder or an address such as hdfs://host:8020",
         path.display()
     );
     let text = files::read_text(path, MAX_INPUT_BYTES)?;
-    parse_saved(text.trim_start_matches('\u{feff}')).with_context(|| path.display().to_string())
+    parse_saved(text.trim_start_matches('\u{feff}'), of_table).with_context(|| path.display().to_string())
 }
 
-fn parse_saved(text: &str) -> Result<Snapshot> {
+fn parse_saved(text: &str, of_table: OfTable) -> Result<Snapshot> {
     let start = text.trim_start();
     ensure!(
         !start.starts_with("<?xml"),
@@ -120,7 +122,7 @@ fn parse_saved(text: &str) -> Result<Snapshot> {
         saved::parse_report(text)?
     } else {
         let table = NodeTable::parse(text)?;
-        Snapshot { notes: table.notes().to_vec(), ..table.to_snapshot()? }
+        Snapshot { notes: table.notes().to_vec(), ..of_table(&table)? }
     })
 }
 
