@@ -8,6 +8,8 @@ use crate::quantity::quoted;
 use crate::{Fact, NodeId, Snapshot, Source, human, trusted};
 
 const PROBE: &str = "Run `evenkeel probe` on the nodes.";
+pub(super) const NO_TASKS: &str =
+    "The job history tells no speeds: no node of this cluster ran three maps on its own data.";
 
 pub(super) fn on_timings(
     snapshot: &Snapshot,

@@ -9,6 +9,8 @@ use crate::history::{Attempt, JobRecord, Locality, TaskKind};
 use crate::table::Spellings;
 use crate::{Node, NodeId};
 
+const SAMPLES_PER_JOB: usize = 5;
+
 /// Bytes per second over all the tasks that a node runs at once, for a job of middling cost.
 pub(super) fn task_speeds(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId, Estimate> {
     let spellings = Spellings::of(nodes);
@@ -21,7 +23,7 @@ pub(super) fn task_speeds(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId
                 by_host.entry(host).or_default().push(attempt);
             }
         }
-        let rates: Vec<_> = by_host.into_iter().map(|(host, attempts)| (host, rates(attempts))).collect();
+        let rates: Vec<_> = by_host.into_iter().map(|(host, attempts)| (host, rates(&attempts))).collect();
         let of_hosts = rates.iter().filter_map(|(_, rates)| median(rates.iter().copied()));
         let Some(of_job) = median(of_hosts).filter(|_| rates.len() > 1) else { continue };
         usual.push(of_job);
@@ -47,15 +49,29 @@ fn is_telling(attempt: &Attempt) -> bool {
         && attempt.locality.is_none_or(|locality| locality == Locality::Node)
 }
 
-/// Each attempt's own rate, times the number that the host ran at once on average.
-fn rates(mut attempts: Vec<&Attempt>) -> Vec<f64> {
-    attempts.sort_unstable_by_key(|attempt| attempt.started);
-    let seconds = |attempt: &Attempt| (attempt.finished - attempt.started) as f64 / 1000.0;
-    let (mut busy, mut until) = (0, 0);
-    for attempt in &attempts {
-        busy += attempt.finished.saturating_sub(attempt.started.max(until));
-        until = until.max(attempt.finished);
+/// The host's bytes per second in equal parts of the time for which it ran any of these attempts.
+fn rates(attempts: &[&Attempt]) -> Vec<f64> {
+    let mut changes = Vec::new();
+    for attempt in attempts {
+        let rate = attempt.bytes_read as f64 * 1000.0 / (attempt.finished - attempt.started) as f64;
+        changes.extend([(attempt.started, 1, rate), (attempt.finished, -1, -rate)]);
     }
-    let at_once = attempts.iter().map(|attempt| seconds(attempt)).sum::<f64>() * 1000.0 / busy as f64;
-    attempts.iter().map(|attempt| attempt.bytes_read as f64 / seconds(attempt) * at_once).collect()
+    changes.sort_unstable_by_key(|&(at, ..)| at);
+    // Each stretch has its start and end in busy time, and its rate.
+    let (mut stretches, mut busy, mut running, mut rate) = (Vec::new(), 0.0, 0, 0.0);
+    for (&(from, started, change), &(to, ..)) in changes.iter().zip(&changes[1..]) {
+        (running, rate) = (running + started, rate + change);
+        if running > 0 {
+            stretches.push((busy, busy + (to - from) as f64, rate));
+            busy += (to - from) as f64;
+        }
+    }
+    let parts = attempts.len().min(SAMPLES_PER_JOB);
+    let length = busy / parts as f64;
+    let mean = |part: usize| {
+        let (start, end) = (part as f64 * length, (part + 1) as f64 * length);
+        let within = |&(from, to, rate): &(f64, f64, f64)| (to.min(end) - from.max(start)).max(0.0) * rate;
+        stretches.iter().map(within).sum::<f64>() / length
+    };
+    (0..parts).map(mean).collect()
 }

@@ -116,7 +116,8 @@ impl Judge<'_> {
         } else if self.behind_link || one.middle >= AT_CEILING * self.ceiling {
             Ok(Verdict::AtLeast(speed))
         } else {
-            let in_use = node.containers > Some(0) || timing.before.transfers > Some(0);
+            let in_use =
+                node.containers > Some(0) || timing.before.transfers.min(timing.after.transfers) > Some(0);
             Ok(Verdict::Timed { speed, in_use })
         }
     }

@@ -15,8 +15,8 @@ use crate::{Fact, NodeId, Snapshot, Source, trusted};
 /// Like machines share a speed unless theirs differ by this ratio, or by more where samples are noisy.
 const TIMED_REACH: f64 = 1.2;
 const HISTORY_REACH: f64 = 1.5;
-/// Where a node's own samples usually differ by more, none are used.
-const TOO_NOISY: f64 = 1.35;
+/// Timings are not used at all if their noise would hide a ratio this large.
+const TOO_NOISY: f64 = 2.5;
 /// A speed within this ratio of the one that was measured before leaves that one standing.
 const UNCHANGED: f64 = 1.15;
 
@@ -28,6 +28,9 @@ pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobReco
     let kinds = kinds(&snapshot.nodes);
     let tasks = task_speeds(&snapshot.nodes, jobs);
     let by_tasks: Hint = tasks.iter().map(|(&id, speed)| (id, speed.middle)).collect();
+    if tasks.is_empty() && !jobs.is_empty() {
+        snapshot.notes.push(notes::NO_TASKS.to_owned());
+    }
     let mut found = Vec::new();
     if let Some(timings) = timings {
         let mut verdicts = verdicts(snapshot, &kinds, timings);
@@ -63,9 +66,9 @@ pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobReco
     }
 }
 
-/// How far apart two figures must be to differ. `None` if there are none, or they are too noisy to use.
+/// How far apart two figures must be to differ. `None` if there are none.
 fn reach(estimates: impl Iterator<Item = Estimate>, least: f64) -> Option<f64> {
-    let spread = median(estimates.map(Estimate::spread)).filter(|&spread| spread <= TOO_NOISY)?;
+    let spread = median(estimates.map(Estimate::spread))?;
     Some(spread.powi(3).max(least))
 }
 
@@ -73,7 +76,7 @@ fn reach(estimates: impl Iterator<Item = Estimate>, least: f64) -> Option<f64> {
 fn timed_classes(kinds: &[Vec<NodeId>], verdicts: &mut BTreeMap<NodeId, Verdict>) -> (Vec<Vec<Class>>, f64) {
     let timed =
         |verdict: &Verdict| if let Verdict::Timed { speed, .. } = verdict { Some(*speed) } else { None };
-    let reach = reach(verdicts.values().filter_map(timed), TIMED_REACH);
+    let reach = reach(verdicts.values().filter_map(timed), TIMED_REACH).filter(|&reach| reach <= TOO_NOISY);
     let fastest = verdicts.values().filter_map(timed).map(|speed| speed.middle).fold(0.0, f64::max);
     for verdict in verdicts.values_mut() {
         match (*verdict, reach) {

@@ -22,14 +22,16 @@ const LINK: Units = &[(1.25e8, " Gbit/s"), (1.25e5, " Mbit/s"), (KB, " KB/s"), (
 
 /// A figure that the user did not type carries its source, as in `900 MB/s (measured)`.
 ///
-/// A node with nothing to tell, or with no name that a table can hold, gets no row.
+/// A node gets no row if it has no name that a table can hold, or has nothing to tell while others do.
 pub fn write(nodes: &[Node]) -> String {
     let mut sharing: FxHashMap<String, usize> = FxHashMap::default();
     for name in nodes.iter().flat_map(|node| [&node.host, &node.address]) {
         *sharing.entry(name.to_lowercase()).or_default() += 1;
     }
     let mut text = format!("{HEADER}\n");
-    for node in nodes.iter().filter(|node| node.label.is_some() || node.hardware.facts().next().is_some()) {
+    let tells = |node: &Node| node.label.is_some() || node.hardware.facts().next().is_some();
+    let any_tells = nodes.iter().any(tells);
+    for node in nodes.iter().filter(|node| tells(node) || !any_tells) {
         let Some(name) = [&node.host, &node.address].into_iter().find(|name| is_plain(name)) else {
             continue;
         };

@@ -6,7 +6,7 @@ use evenkeel_core::{Bottleneck, Fact, Hardware, Node, Plan, Policy, Source, bott
 
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{Page, View};
+use super::{Page, View, WIDTH};
 
 const UNKNOWN: &str = "unknown";
 
@@ -80,7 +80,7 @@ impl View<'_> {
         columns.extend(weight.map(|(column, _)| column));
         columns.extend(by_speed.then_some(Left("BY")));
 
-        let (mut table, mut legend) = (Table::new(&columns), Legend::default());
+        let (mut rows, mut legend) = (Vec::new(), Legend::default());
         for at in self.shown(plan) {
             let (node, planned) = (&self.snapshot.nodes[at], &plan.nodes[at]);
             let mut cells = vec![self.name(planned).to_owned(), node.rack.clone()];
@@ -93,9 +93,22 @@ impl View<'_> {
                 None => "",
             };
             cells.extend(by_speed.then(|| part.to_owned()));
-            table.row(cells);
+            rows.push(cells);
         }
-        table.write(page);
+        let table_of = |has: &dyn Fn(usize) -> bool| {
+            let kept: Vec<usize> = (0..columns.len()).filter(|&at| at == 0 || has(at)).collect();
+            let mut table = Table::new(&kept.iter().map(|&at| columns[at]).collect::<Vec<_>>());
+            rows.iter().for_each(|cells| table.row(kept.iter().map(|&at| cells[at].clone()).collect()));
+            table
+        };
+        let (whole, figures) = (table_of(&|_| true), 2..2 + FIGURES.len());
+        if whole.width() <= WIDTH {
+            whole.write(page);
+        } else {
+            table_of(&|at| figures.contains(&at)).write(page);
+            page.gap();
+            table_of(&|at| !figures.contains(&at)).write(page);
+        }
         let by = if by_speed { " BY is what limits the node's speed." } else { "" };
         page.line(&format!("LIMIT is the DataNode's bandwidth for balancing.{by}"));
         legend.write(page);

@@ -101,6 +101,11 @@ fn each_figure_shows_its_source_and_each_node_its_limit() {
         .says("^ Measured")
         .says("YARN MEMORY");
     assert!(text.err.contains("status.html"), "{}", text.err);
+    scratch.write(
+        "wide.csv",
+        "host,cores,cpu_ghz,memory,disk_speed,network_speed\n*,64,2.45,503.25 GB,612.35 MB/s,2.5 Gbit/s\n",
+    );
+    scratch.run("status --cluster report.txt --nodes wide.csv").fits_100_columns().says("612.35 MB/s disks");
 }
 
 #[test]

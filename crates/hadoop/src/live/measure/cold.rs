@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use evenkeel_core::speeds::main_storage;
 use evenkeel_core::{NodeId, PoolId, Snapshot, StorageType, Stripe};
@@ -19,6 +20,8 @@ const LISTED_BLOCKS: u64 = 64;
 const LEAST_BYTES: u64 = 256 << 10;
 /// A listing starts at a random block and seldom leaves its volume, so finding the last few takes many.
 const LISTINGS_PER_VOLUME: usize = 2;
+/// A NameNode allows 20 listings a second. After this long, the volumes found so far will do.
+const LONGEST_SEARCH: Duration = Duration::from_secs(3);
 
 pub struct Volume {
     pub node: Arc<DatanodeId>,
@@ -57,6 +60,7 @@ impl Session {
             hot_millis: Some(HOT_MILLIS),
             storage_type: Some(storage_number(storage.kind)),
         };
+        let start = Instant::now();
         for _ in 0..wanted * LISTINGS_PER_VOLUME {
             let listed = pool.service.blocks(&request, pool.lists_from_standby).await;
             let listed = listed.map_err(|error| pool.service.explain(error))?;
@@ -73,7 +77,7 @@ impl Session {
                     }),
                 }
             }
-            if volumes.len() >= wanted {
+            if volumes.len() >= wanted || !volumes.is_empty() && start.elapsed() > LONGEST_SEARCH {
                 break;
             }
             if listed.is_empty() {
