@@ -127,7 +127,8 @@ public final class Watcher implements WatcherMXBean {
     } finally {
       odds = next;
     }
-    String now = usable != null ? "in use" : read.content != null ? "stale" : read.fault != null ? "corrupt" : "missing";
+    String now =
+        usable != null ? "in use" : read.content != null ? "stale" : read.fault != null ? "corrupt" : "missing";
     if (now.equals("stale") && !state.equals(now)) {
       LOG.warn("evenkeel's weights expired at {}, so blocks are placed by default. Run `evenkeel publish`.",
           read.content.expiry);

@@ -63,7 +63,7 @@ public final class Outsider extends Configured implements Tool {
   }
 
   @Override
-  public int run(String[] args) throws IOException, JMException {
+  public int run(String[] args) throws IOException, JMException, ReflectiveOperationException {
     System.out.println(new Gson().toJson(args[0].equals("state") ? state() : place(args)));
     return 0;
   }
@@ -81,7 +81,7 @@ public final class Outsider extends Configured implements Tool {
     return all;
   }
 
-  private List<List<Integer>> place(String[] args) throws IOException {
+  private List<List<Integer>> place(String[] args) throws IOException, ReflectiveOperationException {
     Configuration conf = getConf();
     if (args[1].equals("outside")) {
       conf.set("hadoop.rpc.socket.factory.class.default", OtherLoopback.class.getName());
@@ -96,9 +96,12 @@ public final class Outsider extends Configured implements Tool {
         if (args[0].equals("write")) {
           out.write(new byte[(int) fs.getDefaultBlockSize(path)]);
         } else {
-          LocatedBlock block = client.getNamenode().addBlock(args[2], client.getClientName(), null, null, 0, null, null);
+          LocatedBlock block =
+              client.getNamenode().addBlock(args[2], client.getClientName(), null, null, 0, null, null);
           client.getNamenode().abandonBlock(block.getBlock(), 0, args[2], client.getClientName());
-          placed.add(Arrays.stream(block.getLocations()).map(DatanodeInfo::getXferPort).collect(Collectors.toList()));
+          // Its return type differs between versions.
+          DatanodeInfo[] nodes = (DatanodeInfo[]) LocatedBlock.class.getMethod("getLocations").invoke(block);
+          placed.add(Arrays.stream(nodes).map(DatanodeInfo::getXferPort).collect(Collectors.toList()));
         }
       }
     }
