@@ -24,7 +24,7 @@ pub(super) fn is_default(name: &str) -> bool {
 
 pub(super) fn check(path: &str) -> Result<(), String> {
     if path.split('.').any(|name| name.trim().is_empty()) {
-        Err(format!("the queue name {path:?} has an empty part; correct it"))
+        Err(format!("the queue name {path:.200} has an empty part; correct it"))
     } else if path.split('.').count() > MOST_LEVELS {
         Err(format!("queue {} is over {MOST_LEVELS} levels deep; flatten the tree", short_name(path)))
     } else {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use roxmltree::{Document, Node};
+use evenkeel_core::xml_limits;
+use roxmltree::{Document, Node, ParsingOptions};
 
 use super::placement::{Rule, Target};
 use super::quota::{self, Quota};
@@ -47,7 +48,10 @@ pub(super) struct Allocations {
 }
 
 fn fault(node: Node, message: &str) -> SetupError {
-    let line = node.document().text_pos_at(node.range().start).row;
+    at_line(node.document().text_pos_at(node.range().start).row as usize, message)
+}
+
+fn at_line(line: usize, message: &str) -> SetupError {
     SetupError(format!("fair-scheduler.xml line {line}: {message}"))
 }
 
@@ -127,11 +131,14 @@ impl Declared {
 
 impl Allocations {
     pub fn parse(text: &str, ignored: &mut Vec<String>) -> Result<Self, SetupError> {
-        let document = Document::parse(text).map_err(|error| {
+        xml_limits::check(text)
+            .map_err(|(offset, cause)| at_line(text[..offset].matches('\n').count() + 1, &cause))?;
+        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let document = Document::parse_with_options(text, options).map_err(|error| {
             use roxmltree::Error::{NoRootNode, UnclosedRootNode, UnexpectedEndOfStream};
             let at_end = matches!(error, NoRootNode | UnclosedRootNode | UnexpectedEndOfStream);
             let line = if at_end { text.lines().count().max(1) } else { error.pos().row as usize };
-            SetupError(format!("fair-scheduler.xml line {line}: {error}; correct the XML"))
+            at_line(line, &format!("{error}; correct the XML"))
         })?;
         let top = document.root_element();
         if tag(top) != "allocations" {
@@ -223,7 +230,10 @@ impl Allocations {
                     continue;
                 }
                 (other, _) => {
-                    return Err(fault(rule, &format!("there is no placement rule {other}; correct its name")));
+                    return Err(fault(
+                        rule,
+                        &format!("there is no placement rule {other}; correct its name"),
+                    ));
                 }
             };
             self.rules.push(Rule { target, create: rule.attribute("create").and_then(flag).unwrap_or(true) });
