@@ -11,8 +11,23 @@ use crate::{Node, NodeId};
 
 const SAMPLES_PER_JOB: usize = 5;
 
-/// Bytes per second over all the tasks that a node runs at once, for a job of middling cost.
-pub(super) fn task_speeds(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId, Estimate> {
+/// Bytes per second over all the tasks that a node runs at once.
+pub(super) fn throughputs(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId, Estimate> {
+    by_node(nodes, jobs, rates)
+}
+
+/// The usual bytes per second of one task. Unlike throughput, it does not grow with the data that a node holds.
+pub(super) fn paces(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId, f64> {
+    let each = by_node(nodes, jobs, |attempts| attempts.iter().map(|attempt| pace(attempt)).collect());
+    each.into_iter().map(|(id, pace)| (id, pace.middle)).collect()
+}
+
+/// `samples` are taken of one job's attempts on one host, and scaled to a job of middling cost.
+fn by_node(
+    nodes: &[Node],
+    jobs: &[JobRecord],
+    samples: fn(&[&Attempt]) -> Vec<f64>,
+) -> BTreeMap<NodeId, Estimate> {
     let spellings = Spellings::of(nodes);
     // Jobs differ in their cost for a byte, so each sample is taken relative to its own job.
     let (mut relative, mut usual): (FxHashMap<&str, Vec<f64>>, Vec<f64>) = Default::default();
@@ -23,7 +38,7 @@ pub(super) fn task_speeds(nodes: &[Node], jobs: &[JobRecord]) -> BTreeMap<NodeId
                 by_host.entry(host).or_default().push(attempt);
             }
         }
-        let rates: Vec<_> = by_host.into_iter().map(|(host, attempts)| (host, rates(&attempts))).collect();
+        let rates: Vec<_> = by_host.into_iter().map(|(host, attempts)| (host, samples(&attempts))).collect();
         let of_hosts = rates.iter().filter_map(|(_, rates)| median(rates.iter().copied()));
         let Some(of_job) = median(of_hosts).filter(|_| rates.len() > 1) else { continue };
         usual.push(of_job);
@@ -49,11 +64,15 @@ fn is_telling(attempt: &Attempt) -> bool {
         && attempt.locality.is_none_or(|locality| locality == Locality::Node)
 }
 
+fn pace(attempt: &Attempt) -> f64 {
+    attempt.bytes_read as f64 * 1000.0 / (attempt.finished - attempt.started) as f64
+}
+
 /// The host's bytes per second in equal parts of the time for which it ran any of these attempts.
 fn rates(attempts: &[&Attempt]) -> Vec<f64> {
     let mut changes = Vec::new();
     for attempt in attempts {
-        let rate = attempt.bytes_read as f64 * 1000.0 / (attempt.finished - attempt.started) as f64;
+        let rate = pace(attempt);
         changes.extend([(attempt.started, 1, rate), (attempt.finished, -1, -rate)]);
     }
     changes.sort_unstable_by_key(|&(at, ..)| at);

@@ -6,7 +6,7 @@ use super::classes::{Class, agreed, classes_by_kind, join_close};
 use super::estimate::{Estimate, apart, median};
 use super::kinds::kinds;
 use super::notes;
-use super::tasks::task_speeds;
+use super::tasks::{paces, throughputs};
 use super::timing::Timings;
 use super::verdict::{Doubt, Verdict, verdicts};
 use crate::history::JobRecord;
@@ -26,8 +26,7 @@ type Hint = BTreeMap<NodeId, f64>;
 /// Sets the disk speeds that the evidence supports, and adds notes on the rest. Typed and probed ones stand.
 pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobRecord]) {
     let kinds = kinds(&snapshot.nodes);
-    let tasks = task_speeds(&snapshot.nodes, jobs);
-    let by_tasks: Hint = tasks.iter().map(|(&id, speed)| (id, speed.middle)).collect();
+    let (tasks, paces) = (throughputs(&snapshot.nodes, jobs), paces(&snapshot.nodes, jobs));
     if tasks.is_empty() && !jobs.is_empty() {
         snapshot.notes.push(notes::NO_TASKS.to_owned());
     }
@@ -36,7 +35,7 @@ pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobReco
         let mut verdicts = verdicts(snapshot, &kinds, timings);
         let (mut classes, reach) = timed_classes(&kinds, &mut verdicts);
         settle(&mut classes, reach, snapshot, Source::Measured);
-        found = facts(snapshot, &kinds, &classes, Source::Measured, &[&by_tasks, &timings.read_rates]);
+        found = facts(snapshot, &kinds, &classes, Source::Measured, &[&paces, &timings.read_rates]);
         let notes = notes::on_timings(snapshot, timings, &verdicts, &found);
         snapshot.notes.extend(notes);
     }
@@ -48,9 +47,7 @@ pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobReco
     {
         let mut classes = classes_by_kind(&kinds, reach, |id| tasks.get(&id).copied());
         settle(&mut classes, reach, snapshot, Source::History);
-        // Tasks that all run alike may be bound by anything, and say nothing of the disks.
-        let mut values = classes.iter().flatten().map(|class| class.value);
-        if values.next().is_some_and(|first| values.any(|value| value != first)) {
+        if slower_tasks_confirm(&classes, &paces) {
             found = facts(snapshot, &kinds, &classes, Source::History, &[]);
         }
     }
@@ -64,6 +61,19 @@ pub fn weigh(snapshot: &mut Snapshot, timings: Option<&Timings>, jobs: &[JobReco
     for (id, fact) in found {
         snapshot.nodes[id.index()].hardware.disk_speed = Some(fact);
     }
+}
+
+/// Whether some nodes are slower, and their single tasks are too. A node that holds little has a low
+/// throughput for that alone, and tasks that all run alike say nothing of the disks.
+fn slower_tasks_confirm(by_kind: &[Vec<Class>], paces: &Hint) -> bool {
+    let classes = || by_kind.iter().flatten();
+    let pace =
+        |class: &Class| median(class.members.iter().filter_map(|id| paces.get(id).copied())).unwrap_or(0.0);
+    classes().max_by(|a, b| a.value.total_cmp(&b.value)).is_some_and(|fastest| {
+        let (mut slower, bar) =
+            (classes().filter(|it| it.value < fastest.value).peekable(), pace(fastest) / TIMED_REACH);
+        slower.peek().is_some() && slower.all(|class| pace(class) < bar)
+    })
 }
 
 /// How far apart two figures must be to differ. `None` if there are none.

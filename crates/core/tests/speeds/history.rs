@@ -58,3 +58,10 @@ fn history_tells_which_of_its_like_a_silent_node_matches() {
     let snapshot = rig.measure_into(rig.snapshot(), &[job(&UNEQUAL, 1.0)]);
     assert_eq!((speeds(&snapshot)[3], source(&snapshot, 3)), (Some(100.0 * MB), Some(Source::Inferred)));
 }
+
+#[test]
+fn a_node_that_ran_fewer_maps_for_want_of_data_is_not_slower() {
+    let mut snapshot = Rig::of(&[(4, Machine::new(1, MB))]).snapshot();
+    weigh(&mut snapshot, None, &[job(&[(8, 400.0), (8, 400.0), (8, 400.0), (1, 50.0)], 1.0)]);
+    assert_eq!(speeds(&snapshot), [None; 4]);
+}
