@@ -19,6 +19,8 @@ pub struct AdviceOptions {
     pub memory_label: String,
     /// How many times the median node a node must have.
     pub ratio: f64,
+    /// The labels that a forecast has found useless.
+    pub held_back: Vec<String>,
 }
 
 /// What nodes are compared by. One measure serves the whole cluster, since two cannot be compared.
@@ -120,11 +122,6 @@ pub struct Advice {
 impl Advice {
     /// A node keeps a label that it has. `was` is left empty, since only a ResourceManager can tell.
     pub fn new(snapshot: &Snapshot, options: &AdviceOptions) -> Self {
-        Self::unless(snapshot, options, None)
-    }
-
-    /// As [`new`](Self::new), but with an objection no node gains a label.
-    pub fn unless(snapshot: &Snapshot, options: &AdviceOptions, objection: Option<&str>) -> Self {
         let mut hosts = FxHashSet::default();
         let nodes: Vec<&Node> = snapshot
             .nodes
@@ -146,9 +143,7 @@ impl Advice {
         let mut suggestion = Suggestion { cluster_id: snapshot.cluster_id.clone(), ..Suggestion::default() };
         let mut groups = BTreeMap::new();
         for (position, node) in nodes.iter().enumerate() {
-            let objection = objection
-                .or(spared.contains(&position).then_some("ApplicationMasters need unlabelled nodes"));
-            let (label, reason) = judge(node, ratios(position), options, objection);
+            let (label, reason) = judge(node, ratios(position), options, spared.contains(&position));
             if let Some(label) = label.as_ref().filter(|label| !suggestion.labels.contains_key(*label)) {
                 suggestion.labels.insert(label.clone(), LabelWish::default());
             }
@@ -181,7 +176,7 @@ fn judge(
     node: &Node,
     [cpu, memory]: [f64; 2],
     options: &AdviceOptions,
-    objection: Option<&str>,
+    is_spared: bool,
 ) -> (Option<String>, String) {
     if node.label.is_some() {
         return (node.label.clone(), "has this label already".into());
@@ -193,8 +188,11 @@ fn judge(
     } else {
         return (None, if cpu + memory > 0.0 { "ordinary" } else { "hardware unknown" }.into());
     };
-    match objection {
-        Some(objection) => (None, format!("{reason}, but {objection}")),
-        None => (Some(label.clone()), reason),
+    if options.held_back.contains(label) {
+        (None, format!("{reason}, but jobs would not gain"))
+    } else if is_spared {
+        (None, format!("{reason}, but kept for ApplicationMasters"))
+    } else {
+        (Some(label.clone()), reason)
     }
 }

@@ -39,7 +39,7 @@ pub struct RecurringJob {
     pub input_paths: Vec<String>,
 }
 
-/// Those that succeeded twice or more, the most costly first.
+/// Those that succeeded twice or more, or in a history too short for that, once. The most costly come first.
 pub fn recurring_jobs(history: &[JobRecord]) -> Vec<RecurringJob> {
     let mut runs: BTreeMap<(String, &str), Vec<usize>> = BTreeMap::new();
     for (position, job) in
@@ -47,8 +47,11 @@ pub fn recurring_jobs(history: &[JobRecord]) -> Vec<RecurringJob> {
     {
         runs.entry((without_numbers(&job.name), &job.user)).or_default().push(position);
     }
+    if runs.values().any(|runs| runs.len() > 1) {
+        runs.retain(|_, runs| runs.len() > 1);
+    }
     let describe = |((name, user), runs): ((String, &str), Vec<usize>)| {
-        let last = &history[*runs.get(1..)?.last()?];
+        let last = &history[*runs.last()?];
         let usage = Usage::of(runs.iter().map(|&run| &history[run]));
         let (bound, evidence) = usage.bound()?;
         let (user, input_paths) = (user.to_owned(), last.input_paths.clone());

@@ -60,6 +60,8 @@ pub struct Queue {
     pub capacities: BTreeMap<String, Capacity>,
     /// The labels that its jobs are waiting for containers on.
     pub awaited: BTreeSet<String>,
+    /// A finished job counts until its ApplicationMaster has exited.
+    pub holds_jobs: bool,
 }
 
 impl Queue {

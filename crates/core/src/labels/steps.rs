@@ -121,8 +121,11 @@ impl Steps {
                 return in_use(&application.id, &format!("the label {label}"));
             }
         }
-        // A job may label only its maps or reduces, which shows nowhere else.
         for (path, queue) in yarn.queues.0.iter().rev() {
+            if queue.holds_jobs && self.stop_queues.contains_key(&state_key(path)) {
+                return in_use("a job that is ending", &format!("the queue {path}"));
+            }
+            // A job may label only its maps or reduces, which shows nowhere else.
             if let Some(label) = queue.awaited.iter().find(|label| loses(path, label)) {
                 return in_use(&format!("a job in {path}"), &format!("the label {label}"));
             }

@@ -9,7 +9,7 @@ use crate::progress::Meter;
 use crate::render::check::{Checked, Repair};
 use crate::render::labels::LabelFindings;
 use crate::session::{Inputs, Session};
-use crate::{output, settings, signals};
+use crate::{html, output, settings, signals};
 
 pub fn run(args: &CheckArgs) -> Result<Exit> {
     let mut inputs = Inputs::read(&args.cluster)?;
@@ -49,10 +49,12 @@ pub fn run(args: &CheckArgs) -> Result<Exit> {
         labels,
         modelled,
     };
+    let page = checked.page();
+    html::check(&args.html, &page)?;
     if args.json {
         output::json(&checked.document())?;
     } else {
-        output::page(&checked.page())?;
+        output::page(&page)?;
     }
     Ok(match Exit::of_run(&ending) {
         Exit::Done if !findings.files.is_empty() => Exit::FellShort,

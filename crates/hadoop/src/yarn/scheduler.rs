@@ -30,6 +30,7 @@ struct QueueInfo {
     creation_method: Scalar,
     is_auto_created_leaf_queue: Scalar,
     mode: Scalar,
+    num_applications: Scalar,
     capacities: Many<ByPartition>,
     resources: Many<ByPartition>,
 }
@@ -94,6 +95,7 @@ impl QueueInfo {
             access: self.node_labels.into_iter().filter_map(Scalar::into_label).collect(),
             default_label: self.default_node_label_expression.into_label(),
             capacities: capacities.collect(),
+            holds_jobs: self.num_applications.amount() > 0.0,
             awaited: awaited.filter_map(|partition| partition.partition_name.into_label()).collect(),
         };
         if path == ROOT_QUEUE {

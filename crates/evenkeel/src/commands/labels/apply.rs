@@ -1,7 +1,7 @@
 //! `evenkeel labels apply`.
 
 use anyhow::{Context, Result, bail, ensure};
-use evenkeel_core::labels::{HostIndex, NodeWish, Steps, Suggestion, YarnState};
+use evenkeel_core::labels::{HostIndex, NodeWish, Scene, Steps, Suggestion, YarnState};
 use evenkeel_core::quantity::quoted;
 use evenkeel_core::{Coverage, Stored};
 use evenkeel_mover::{ClusterError, Ending, ErrorKind, Report};
@@ -29,13 +29,23 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
 
     let mut change = Change::open(&inputs, &args.change)?;
     let notes = check_support(&change)?;
-    let planned = change.plan(|scene| Steps::to_apply(&as_seen(&suggestion, args, scene.yarn), scene))?;
+    let planner = |scene: &Scene| Steps::to_apply(&as_seen(&suggestion, args, scene.yarn), scene);
+    let planned = change.plan(planner)?;
     let mut coverage = check_data(&mut change, &planned.steps)?;
     let (progress, report) = if args.change.dry_run {
         (Progress::Previewed, None)
     } else {
-        carry_out(&mut change, &planned, &coverage)?
+        prepare(&mut change, &planned, &coverage)?
     };
+    if progress == Progress::Done && !planned.steps.hosts.is_empty() {
+        // Moving data or waiting for an edit can take hours, so every check is made again.
+        let latest = change.plan(planner).context("no node is mapped yet")?;
+        ensure!(
+            latest.steps.journal == latest.journal && latest.steps.add_labels.is_empty(),
+            "the labels changed meanwhile, so no node is mapped yet; run this again"
+        );
+        change.map_hosts(&latest.steps)?;
+    }
     if report.is_some() {
         coverage = change.session.coverage(&planned.steps.rules)?;
     }
@@ -124,7 +134,8 @@ fn check_data(change: &mut Change, steps: &Steps) -> Result<Vec<Coverage>> {
     Ok(coverage)
 }
 
-fn carry_out(
+/// Every step but the last, which maps the nodes.
+fn prepare(
     change: &mut Change,
     planned: &Planned,
     coverage: &[Coverage],
@@ -149,7 +160,6 @@ fn carry_out(
             return Ok((Progress::AwaitingData, report));
         }
     }
-    change.map_hosts(steps)?;
     Ok((Progress::Done, report))
 }
 

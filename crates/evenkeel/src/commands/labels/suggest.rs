@@ -17,7 +17,7 @@ pub fn run(args: &SuggestArgs) -> Result<Exit> {
     if args.cpu_label == args.memory_label {
         return Err(usage("--cpu-label and --memory-label are the same; give two names"));
     }
-    let inputs = Inputs::read(&args.common.cluster)?;
+    let inputs = Inputs::read_machines(&args.common.cluster)?;
     let mut snapshot = match &inputs.source.saved {
         Some(snapshot) => snapshot.clone(),
         None => mover::observe(inputs.source.open(&inputs.settings)?.as_mut())?,
@@ -27,17 +27,19 @@ pub fn run(args: &SuggestArgs) -> Result<Exit> {
     let seen = yarn.clone().unwrap_or_else(|| YarnState::as_saved_in(&snapshot));
     inputs.add_hardware(&mut snapshot)?;
 
-    let options = AdviceOptions {
+    let mut options = AdviceOptions {
         cpu_label: args.cpu_label.clone(),
         memory_label: args.memory_label.clone(),
         ratio: args.ratio,
+        held_back: Vec::new(),
     };
     let mut advice = Advice::new(&snapshot, &options);
     let history = args.history.clone().or_else(|| inputs.settings.data.history.clone());
     let forecast =
         history.map(|it| forecast::of_history(&it, &inputs, &mut snapshot, &advice, &options)).transpose()?;
-    if forecast.as_ref().is_some_and(|forecast| forecast.objects) {
-        advice = Advice::unless(&snapshot, &options, Some("the jobs would not gain"));
+    if let Some(forecast) = &forecast {
+        options.held_back.clone_from(&forecast.held_back);
+        advice = Advice::new(&snapshot, &options);
     }
     seen.note_labels(advice.suggestion.nodes.iter_mut());
     let queue_settings = queue_settings(&advice.suggestion, &seen, &mut snapshot);

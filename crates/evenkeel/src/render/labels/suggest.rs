@@ -21,10 +21,9 @@ pub struct Forecast {
     pub jobs_replayed: usize,
     /// The mean over all of them, from submission to the end.
     pub seconds_without: f64,
-    /// `None` where there is no label to try.
-    pub seconds_with: Option<f64>,
-    /// Whether the labels are held back.
-    pub objects: bool,
+    pub seconds_with: f64,
+    /// The labels that the hardware suggests, and that the jobs would not gain from.
+    pub held_back: Vec<String>,
     pub jobs: Vec<JobForecast>,
 }
 
@@ -113,7 +112,7 @@ impl Suggested<'_> {
     }
 
     fn why_none(&self) -> String {
-        if self.forecast.is_some_and(|forecast| forecast.objects) {
+        if self.forecast.is_some_and(|forecast| !forecast.held_back.is_empty()) {
             "No label is suggested: these jobs would not run faster with any.".into()
         } else if self.advice.processors_by.or(self.advice.memory_by).is_none() {
             "No label is suggested: most nodes' cores and memory are unknown. Give them in a node table."
@@ -201,7 +200,7 @@ impl Forecast {
             ]);
         }
         if self.jobs.is_empty() {
-            page.prose("No job in the history ran twice, so none can be matched to a label.");
+            page.prose("No job in the history has the counters that tell what binds it.");
         } else {
             table.write(page);
         }
@@ -209,12 +208,12 @@ impl Forecast {
             page.line(&format!("and {} more, which --all shows", self.jobs.len() - shown));
         }
         page.gap();
-        if let Some(with) = self.seconds_with {
+        if self.seconds_with != self.seconds_without {
             page.prose(&format!(
                 "Forecast (modelled, from {}): the mean job takes {} without labels, and {} with them.",
                 human::count(self.jobs_replayed as u64, "job"),
                 human::duration(self.seconds_without),
-                human::duration(with),
+                human::duration(self.seconds_with),
             ));
         }
         if self.jobs.iter().any(|it| it.job.bound == Bound::Reads) {
