@@ -13,6 +13,8 @@ const AT_CEILING: f64 = 0.85;
 /// Neither memory nor SASL's wrapping is as slow as these.
 const SLOWEST_CACHE: f64 = 32.0 * MB;
 const SLOWEST_WRAPPING: f64 = 4.0 * MB;
+/// Assumed for a node that does not tell its own.
+const LARGE_MEMORY: f64 = 512.0 * 1024.0 * MB;
 /// Other clients' bytes, as a part of the node's speed, above which a timing is spoiled.
 const BUSY: f64 = 0.25;
 /// A DataNode's counters may be this many seconds old.
@@ -102,8 +104,8 @@ impl Judge<'_> {
             one => one.ok_or(Doubt::OutOfTime)?,
         };
         let speed = one.times(self.disks.unwrap_or(volumes(node) as f64));
-        let fits_in_memory =
-            node.hardware.memory.is_some_and(|memory| node.used() as f64 <= 2.0 * memory.value);
+        let memory = node.hardware.memory.map_or(LARGE_MEMORY, |memory| memory.value);
+        let fits_in_memory = node.used() as f64 <= 2.0 * memory;
         let may_be_cached = fits_in_memory || timing.samples.iter().all(|sample| sample.repeated);
         if timing.samples.iter().any(|sample| sample.wrapped) && one.middle > SLOWEST_WRAPPING {
             Err(Doubt::Wrapped)
