@@ -1,8 +1,9 @@
 //! A whole cluster at one instant.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockClass, Node, NodeId, Scan, Survey};
+use crate::{BlockClass, Lane, Node, NodeId, Scan, Survey};
 
 pub const DEFAULT_BLOCK_SIZE: u64 = 128 << 20;
 pub const DEFAULT_REPLICATION: u16 = 3;
@@ -56,6 +57,9 @@ pub struct Snapshot {
     pub survey: Survey,
     #[serde(skip)]
     pub scan: Scan,
+    /// The shares that a run has begun to bring near their targets. They go on, though inside their bands.
+    #[serde(skip)]
+    pub under_way: FxHashSet<(NodeId, Lane)>,
     /// What the observer could not learn or had to assume, in words for the user.
     pub notes: Vec<String>,
 }
@@ -74,6 +78,7 @@ impl Default for Snapshot {
             makeup: Vec::new(),
             survey: Survey::default(),
             scan: Scan::default(),
+            under_way: FxHashSet::default(),
             notes: Vec::new(),
         }
     }

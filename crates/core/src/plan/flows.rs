@@ -78,8 +78,12 @@ impl Flows<'_> {
         };
         let margin = if outside > 0 { self.margin * share.tolerance_bytes as f64 } else { 0.0 };
         // A share that has to move one way is no help the other way.
-        let most = if outside == 0 && share.excess() + share.deficit() > 0 { 0.0 } else { most as f64 };
-        let needed = (outside as f64 + margin).min(most);
+        let most = if outside == 0 && share.excess() + share.deficit() + share.short_of_aim(!gives) > 0 {
+            0.0
+        } else {
+            most as f64
+        };
+        let needed = (outside as f64 + margin).max(share.short_of_aim(gives) as f64).min(most);
         Party {
             urgent: (urgent as f64).min(needed),
             needed,

@@ -14,9 +14,6 @@ use crate::{
 
 /// A DataNode that lists one disk many times shows most of its capacity as other data.
 const IMPLAUSIBLE_OTHER_DATA: f64 = 0.85;
-/// A scan lasts as long as its slowest node, so a set is not left on the edge of its bands. With a
-/// tolerance of one block, this is also what ends on the nearest whole block.
-const SET_MARGIN: f64 = 0.5;
 
 impl Plan {
     pub fn new(snapshot: &Snapshot, options: &PlanOptions) -> Self {
@@ -121,7 +118,7 @@ impl Plan {
                 shares: &shares,
                 reaches: &reaches,
                 limits: &limits,
-                margin: if lane.set(&self.sets).is_some() { SET_MARGIN } else { margin },
+                margin,
                 block_size: lane.block_size(snapshot),
             };
             for (&(node, slot), (planned, short)) in places.iter().zip(flows.planned(budget)) {

@@ -101,6 +101,9 @@ pub struct Share {
     pub low_bytes: u64,
     pub high_bytes: u64,
     pub ceiling_bytes: u64,
+    /// Where a share that was outside its band is headed, if that is further than the edge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aim_bytes: Option<u64>,
     /// What it holds once the plan is carried out.
     pub planned_bytes: u64,
     pub may_give: bool,
@@ -125,6 +128,19 @@ impl Share {
     /// What has to enter for the share to be inside its band.
     pub fn deficit(&self) -> u64 {
         if self.may_take { self.low_bytes.saturating_sub(self.used_bytes) } else { 0 }
+    }
+
+    /// What has to leave, or else to enter, for the share to reach its aim.
+    pub fn short_of_aim(&self, gives: bool) -> u64 {
+        match self.aim_bytes {
+            Some(aim) if gives && self.may_give && aim > self.target_bytes => {
+                self.used_bytes.saturating_sub(aim)
+            }
+            Some(aim) if !gives && self.may_take && aim < self.target_bytes => {
+                aim.saturating_sub(self.used_bytes)
+            }
+            _ => 0,
+        }
     }
 
     /// The most that can leave without the share falling out of its band.

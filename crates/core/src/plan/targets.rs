@@ -100,7 +100,7 @@ impl Targets<'_> {
             }
             let node = self.snapshot.node(member.id);
             let ideal = vessel.holds(ideal_level).min(caps[at]);
-            let share = Share {
+            let mut share = Share {
                 lane,
                 capacity_bytes: storage.capacity,
                 used_bytes: sharing.used[at] as u64,
@@ -112,10 +112,23 @@ impl Targets<'_> {
                 // Even an empty DataNode reports a few bytes.
                 high_bytes: high.max(block) as u64,
                 ceiling_bytes: ceiling as u64,
+                aim_bytes: None,
                 planned_bytes: sharing.used[at] as u64,
                 may_give: self.options.filters.sources.admits(node),
                 may_take: self.options.filters.targets.admits(node),
             };
+            // A scan lasts as long as its slowest node, which at the edge of its band may hold twice its share.
+            if is_set || (weighted && self.options.policy == Policy::Capability) {
+                let is_under_way = self.snapshot.under_way.contains(&(member.id, lane));
+                // Half a block is what ends on the nearest whole one.
+                let near = ((threshold * target).max(block) / 2.0) as u64;
+                let (above, below) = (share.target_bytes + near, share.target_bytes.saturating_sub(near));
+                if share.used_bytes > above && (share.excess() > 0 || is_under_way) {
+                    share.aim_bytes = Some(above).filter(|&aim| aim < share.high_bytes);
+                } else if is_set && share.used_bytes < below && (share.deficit() > 0 || is_under_way) {
+                    share.aim_bytes = Some(below).filter(|&aim| aim > share.low_bytes);
+                }
+            }
             let (cause, lowered_by) = match ideal - target {
                 by if by > block && target >= limits.node - 1.0 => (Cause::TargetAtReplicaLimit, by),
                 by if by > block => (Cause::TargetAtRackLimit, by),

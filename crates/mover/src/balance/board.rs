@@ -154,9 +154,9 @@ impl Board {
                 });
                 let mut share = share;
                 // Where the plan aims inside the band, that is the edge for this pass.
-                if share.excess() > 0 {
+                if share.excess() + share.short_of_aim(true) > 0 {
                     share.high_bytes = share.high_bytes.min(share.planned_bytes).max(share.low_bytes);
-                } else if share.deficit() > 0 {
+                } else if share.deficit() + share.short_of_aim(false) > 0 {
                     share.low_bytes = share.low_bytes.max(share.planned_bytes).min(share.high_bytes);
                 }
                 share.may_take &= desk.traffic.retired(node).is_none();

@@ -306,6 +306,10 @@ impl Work for Pass<'_, '_> {
         }
         let mut snapshot = desk.projected();
         snapshot.makeup.clone_from(&self.makeup);
+        let is_under_way =
+            |seat: &&super::board::Seat| seat.share.short_of_aim(true) + seat.share.short_of_aim(false) > 0;
+        snapshot.under_way =
+            self.board.seats.iter().filter(is_under_way).map(|seat| (seat.node, seat.share.lane)).collect();
         match (self.planner)(&mut snapshot, self.margin) {
             Ok(plan) => {
                 desk.set_rules(plan.ceilings.clone(), plan.options.move_only_copies);

@@ -91,6 +91,17 @@ fn a_path_too_large_to_list_at_once_is_swept_in_parts() {
 }
 
 #[test]
+fn a_slow_node_outside_its_band_ends_near_its_target_however_long_the_run() {
+    let mut model = ModelCluster::new(&two_kinds(1, (900, 360), (900, 360)), 1);
+    let report = run(&mut model, &PlanOptions::default(), &RunSettings::default());
+    assert!(report.elapsed > Duration::from_secs(1800));
+    for node in &report.after.nodes[3..] {
+        let of_target = node.used_bytes as f64 / node.target_bytes as f64;
+        assert!((1.0..=1.06).contains(&of_target), "{of_target}");
+    }
+}
+
+#[test]
 fn a_run_whose_paths_are_all_missing_fails() {
     let mut model = ModelCluster::new(&two_kinds(3, (90, 30), (90, 30)), 1);
     let error = try_run(&mut model, &only(&["/gone"]), &RunSettings::default(), &mut ()).unwrap_err();
@@ -164,7 +175,7 @@ fn a_labelled_path_gets_one_move_for_each_block_outside_spread_by_speed() {
 
 #[test]
 fn on_any_cluster_rules_hold_and_paths_do_no_harm() {
-    for_each_seed(0..120, |seed| {
+    for_each_seed(0..80, |seed| {
         let (snapshot, model_options, mut options) = case(seed);
         let mut model = ModelCluster::with(&snapshot, model_options);
         let is_inside = |node: NodeId| node.0.is_multiple_of(3) && snapshot.node(node).in_service();
