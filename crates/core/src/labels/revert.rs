@@ -53,7 +53,8 @@ impl Steps {
             edits.insert(state_key(queue), None);
         }
         match &yarn.stored {
-            Some(stored) => edits.retain(|key, value| stored.get(key) != value.as_ref()),
+            Some(stored) => edits
+                .retain(|key, value| stored.get(key) != value.as_ref() || self.stop_queues.contains_key(key)),
             None if self.shown.is_empty() => edits.clear(),
             None => {}
         }
