@@ -42,8 +42,8 @@ pub struct SimulateArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Forecast")]
 pub struct ForecastArgs {
-    /// wordcount, grep or terasort, with a size as in grep:200GB; a .jhist file, a folder of them or a
-    /// JobHistory server's address; or an SLS, Rumen or SWIM trace. Options follow, as in
+    /// wordcount, grep or terasort, with a size as in grep:200GB; a .jhist file, a folder of them, a
+    /// JobHistory server's address, or `history` for the cluster's own; or an SLS, Rumen or SWIM trace. Options follow, as in
     /// ,queue=etl,label=gpu,at=5m. May be repeated [default: a scan]
     #[arg(long, value_name = "W")]
     pub workload: Vec<Spec>,

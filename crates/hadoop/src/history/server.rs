@@ -6,6 +6,7 @@ use std::time::Duration;
 use evenkeel_core::history::{Attempt, JobRecord};
 use evenkeel_core::human;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 use serde_json::Value;
 
@@ -27,6 +28,8 @@ const MAX_UNANSWERED: usize = 3;
 struct Server {
     http: Http,
     site: Site,
+    /// Without Kerberos the server takes our word, and shows a job only to those whom its ACL admits.
+    user: String,
 }
 
 pub(super) fn read(
@@ -54,7 +57,9 @@ pub(super) fn read(
     let history = runtime.block_on(async {
         let login = Login::new(hadoop, &options.login, Events::channel().0).map_err(HistoryError::new)?;
         let http = Http::new(hadoop, Arc::new(login)).map_err(HistoryError::new)?;
-        let server = Server { http, site: Site::new(secure, place.clone()) };
+        let user =
+            std::env::var("HADOOP_USER_NAME").ok().or_else(|| whoami::username().ok()).unwrap_or_default();
+        let server = Server { http, site: Site::new(secure, place.clone()), user };
         server.history(options).await.map_err(|error| failed(&error))
     });
     // A thread may be stuck on DNS or the KDC.
@@ -64,7 +69,10 @@ pub(super) fn read(
 
 impl Server {
     async fn page(&self, path: &str) -> Result<Value, HttpError> {
-        self.http.get_json(&self.site, &format!("/ws/v1/history/mapreduce/jobs{path}"), TIMEOUT).await
+        let (joint, user) =
+            (if path.contains('?') { '&' } else { '?' }, utf8_percent_encode(&self.user, NON_ALPHANUMERIC));
+        let path = format!("/ws/v1/history/mapreduce/jobs{path}{joint}user.name={user}");
+        self.http.get_json(&self.site, &path, TIMEOUT).await
     }
 
     async fn history(&self, options: &HistoryOptions) -> Result<History, HttpError> {

@@ -2,7 +2,7 @@
 //! output bytes, and perhaps its input's name.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use evenkeel_core::quantity::{parse_size, quoted};
+use evenkeel_core::quantity::{QuantityError, parse_size, quoted};
 
 use super::{JobDefaults, MAX_JOBS, WorkloadError, too_many_jobs};
 use crate::jobs::{Data, Input, Job, Work};
@@ -25,7 +25,7 @@ pub(super) fn read(text: &str, defaults: &JobDefaults) -> Result<Vec<Job>, Workl
         )));
     };
     let mut jobs = Vec::new();
-    for (line, row) in rows(text, separator).skip(titles) {
+    for (line, row) in rows(text, separator).skip(titles).filter(|(_, row)| !is_total(row)) {
         if jobs.len() == MAX_JOBS {
             return Err(too_many_jobs(line));
         }
@@ -51,7 +51,20 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRecord)
 fn is_job(row: &StringRecord) -> bool {
     let figures = row.iter().skip(1).take(COLUMNS.len() - 1);
     row.len() >= COLUMNS.len()
-        && figures.filter(|cell| cell.parse::<f64>().is_ok() || parse_size(cell).is_ok()).count() >= 3
+        && figures.filter(|cell| cell.parse::<f64>().is_ok() || parse_bytes(cell).is_ok()).count() >= 3
+}
+
+fn is_total(row: &StringRecord) -> bool {
+    ["total", "totals", "grand total", "sum"].iter().any(|word| row[0].eq_ignore_ascii_case(word))
+}
+
+/// There is no part of a byte, so `22.679` is thousands too.
+fn parse_bytes(cell: &str) -> Result<u64, QuantityError> {
+    let is_group = |digits: &str| digits.len() == 3 && digits.bytes().all(|byte| byte.is_ascii_digit());
+    match cell.split(['.', ',']).skip(1).all(is_group) {
+        true => parse_size(&cell.replace(['.', ','], "")),
+        false => parse_size(cell),
+    }
 }
 
 fn job(row: &StringRecord) -> Result<Job, String> {
@@ -59,7 +72,7 @@ fn job(row: &StringRecord) -> Result<Job, String> {
         return Err(format!("the row has no {}; restore the rest of it, or remove it", COLUMNS[row.len()]));
     }
     let bytes =
-        |column: usize| parse_size(&row[column]).map_err(|error| format!("{} {error}", COLUMNS[column]));
+        |column: usize| parse_bytes(&row[column]).map_err(|error| format!("{} {error}", COLUMNS[column]));
     let seconds = row[1].parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
     let submit_seconds = seconds.ok_or_else(|| {
         format!("submit time {} is no number of seconds; write one such as 90", quoted(&row[1]))

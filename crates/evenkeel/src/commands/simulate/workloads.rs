@@ -14,6 +14,9 @@ use crate::render::some_of;
 use crate::session::Inputs;
 use crate::source;
 
+/// Stands for the JobHistory server that the cluster's configuration names.
+const OWN_SERVER: &str = "history";
+
 /// The jobs, and their description. With no `specs`, one scan.
 pub fn read(
     specs: &[Spec],
@@ -46,6 +49,12 @@ pub fn read(
 }
 
 fn read_trace(path: &Path, inputs: &Inputs, machines: &Machines, defaults: &JobDefaults) -> Result<Trace> {
+    if path == OWN_SERVER && !path.exists() {
+        let server = history::configured_server(&inputs.source.hadoop).context(
+            "mapreduce.jobhistory.webapp.address names no server; give --workload an address such as http://host:19888",
+        )?;
+        return read_trace(&server, inputs, machines, defaults);
+    }
     if history::is_history(path) {
         let options = HistoryOptions { login: source::login(&inputs.settings), ..HistoryOptions::default() };
         let history = history::read(path, &inputs.source.hadoop, &options)?;
@@ -59,7 +68,8 @@ fn read_trace(path: &Path, inputs: &Inputs, machines: &Machines, defaults: &JobD
          wordcount, grep or terasort",
         path.display()
     );
-    Trace::parse(&files::read_text(path, MAX_INPUT_BYTES)?, machines, defaults).with_context(|| path.display().to_string())
+    Trace::parse(&files::read_text(path, MAX_INPUT_BYTES)?, machines, defaults)
+        .with_context(|| path.display().to_string())
 }
 
 /// An address may hold a password, so it is not repeated.
