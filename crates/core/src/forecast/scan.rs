@@ -37,6 +37,8 @@ struct Scanner {
     processors: f64,
     disks: f64,
     link: f64,
+    /// The bytes that its containers take at the start.
+    first_wave: f64,
 }
 
 impl Scanner {
@@ -71,13 +73,15 @@ impl Scanners {
         let nodes: Vec<Scanner> = serving
             .map(|(id, _)| {
                 let place = id.index();
-                let busy = figures.cores[place].min((figures.yarn_memory[place] / CONTAINER_BYTES).floor());
+                let containers = (figures.yarn_memory[place] / CONTAINER_BYTES).floor();
+                let busy = figures.cores[place].min(containers);
                 Scanner {
                     place,
                     rack: topology.rack(id) as usize,
                     processors: busy.max(f64::EPSILON) * figures.ghz[place] * 1e9 / cycles_per_byte,
                     disks: figures.disk_speed[place],
                     link: figures.network_speed[place],
+                    first_wave: containers * snapshot.block_size as f64,
                 }
             })
             .collect();
@@ -108,14 +112,18 @@ impl Scanners {
         let bytes: f64 = classes.iter().map(|class| class.bytes).sum();
         let mut longest =
             ScanTime { seconds: bytes / processors.max(f64::MIN_POSITIVE), limit: Limit::Processors };
-        let mut group = Group::new(self);
+        let (mut group, mut own_bytes, mut first_wave) = (Group::new(self), 0.0, 0.0);
         for node in holders {
             let weight = held(node) / total;
             let stranded: f64 =
                 classes.iter_mut().map(|class| class.bytes * class.stranded.add(node.rack, weight)).sum();
             let (speed, limit) = group.add(node);
-            if stranded / speed > longest.seconds * (1.0 + 1e-9) {
-                longest = ScanTime { seconds: stranded / speed, limit };
+            // The group's first tasks take any of its blocks, before faster nodes can relieve it of them.
+            own_bytes += bytes * weight;
+            first_wave += node.first_wave.min(bytes * weight);
+            let seconds = (stranded + first_wave * (1.0 - stranded / own_bytes).max(0.0)) / speed;
+            if seconds > longest.seconds * (1.0 + 1e-9) {
+                longest = ScanTime { seconds, limit };
             }
         }
         longest

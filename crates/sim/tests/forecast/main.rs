@@ -1,4 +1,6 @@
-//! The scan formula, against the model.
+//! The scan formula, against the model and against real runs.
+
+mod real_runs;
 
 use evenkeel_core::forecast::{Figures, LEAST_GAIN, Scanners};
 use evenkeel_core::table::NodeTable;
@@ -11,10 +13,26 @@ const INPUT_BYTES: u64 = 300 << 30;
 
 /// Each has two kinds of node, `a` and `b`, with the bytes that each `b` holds for one on an `a`, before and after.
 const CLUSTERS: [(&str, &str, [f64; 2]); 6] = [
-    ("slow disks", "a,6,/r1,1t,0,8,2.5,8g,60 MB/s,10 Gbit/s\nb,6,/r1,1t,0,8,2.5,8g,240 MB/s,10 Gbit/s", [1.0, 4.0]),
-    ("large slow disks", "a,9,/r1,1t,0,8,2.5,8g,40 MB/s,10 Gbit/s\nb,3,/r1,1t,0,16,2.5,16g,400 MB/s,10 Gbit/s", [0.5, 5.0]),
-    ("slow processors", "a,6,/r1,1t,0,4,2.0,8g,900 MB/s,10 Gbit/s\nb,6,/r1,1t,0,16,3.0,16g,900 MB/s,10 Gbit/s", [1.0, 6.0]),
-    ("slow links", "a,6,/r1,1t,0,4,2.0,4g,900 MB/s,1 Gbit/s\nb,6,/r1,1t,0,24,3.0,24g,900 MB/s,1 Gbit/s", [0.1, 4.0]),
+    (
+        "slow disks",
+        "a,6,/r1,1t,0,8,2.5,8g,60 MB/s,10 Gbit/s\nb,6,/r1,1t,0,8,2.5,8g,240 MB/s,10 Gbit/s",
+        [1.0, 4.0],
+    ),
+    (
+        "large slow disks",
+        "a,9,/r1,1t,0,8,2.5,8g,40 MB/s,10 Gbit/s\nb,3,/r1,1t,0,16,2.5,16g,400 MB/s,10 Gbit/s",
+        [0.5, 5.0],
+    ),
+    (
+        "slow processors",
+        "a,6,/r1,1t,0,4,2.0,8g,900 MB/s,10 Gbit/s\nb,6,/r1,1t,0,16,3.0,16g,900 MB/s,10 Gbit/s",
+        [1.0, 6.0],
+    ),
+    (
+        "slow links",
+        "a,6,/r1,1t,0,4,2.0,4g,900 MB/s,1 Gbit/s\nb,6,/r1,1t,0,24,3.0,24g,900 MB/s,1 Gbit/s",
+        [0.1, 4.0],
+    ),
     (
         "an empty rack",
         "a1,4,/r1,1t,0,16,2.5,16g,600 MB/s,2 Gbit/s\na2,4,/r2,1t,0,16,2.5,16g,600 MB/s,2 Gbit/s\nb,8,/r3,1t,0,16,2.5,16g,600 MB/s,2 Gbit/s",
@@ -54,7 +72,9 @@ fn the_formula_follows_the_model() {
             let snapshot = Snapshot { replication, ..table.to_snapshot().unwrap() };
             let [before, after] = ratios.map(|ratio| times(&snapshot, ratio));
             let (formula, model) = (1.0 - after.0 / before.0, 1.0 - after.1 / before.1);
-            println!("{name}, {replication}: {before:.0?} to {after:.0?} s; gains {formula:.2} and {model:.2}");
+            println!(
+                "{name}, {replication}: {before:.0?} to {after:.0?} s; gains {formula:.2} and {model:.2}"
+            );
             assert!(before.0 <= before.1 && after.0 <= after.1, "the formula leaves out the last wave");
             assert_eq!(formula >= LEAST_GAIN, model >= LEAST_GAIN);
             errors.push((formula - model).abs());
