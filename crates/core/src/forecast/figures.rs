@@ -1,12 +1,16 @@
 //! Every node's hardware, with stand-ins for what is unknown. The formula and the model share them.
 
-use crate::{Fact, Hardware, Node, Snapshot, human};
+use super::scan::{CONTAINER_BYTES, cycles_per_byte};
+use crate::{DEFAULT_SCAN_RATE, Fact, Hardware, Node, Snapshot, human};
 
 /// The clock assumed where no node states one. Costs read from job history are counted at it too.
 pub const USUAL_GHZ: f64 = 2.5;
 /// A rack's links together are this many times as fast as its uplink.
 pub const OVERSUBSCRIPTION: f64 = 4.0;
 const USUAL_CORES: f64 = 16.0;
+/// Very small blocks cost mostly start-up, and would ask for cores without end.
+const MOST_ASSUMED_CORES: f64 = 8192.0;
+const HEADROOM: f64 = 1.25;
 const USUAL_DISK_SPEED: f64 = (1200 << 20) as f64;
 const USUAL_NETWORK_SPEED: f64 = 1.25e9;
 const USUAL_MEMORY: f64 = (64_u64 << 30) as f64;
@@ -39,17 +43,39 @@ impl Figures {
                 .push(format!("yarn_memory is {:.0}% of memory on {nodes}", 100.0 * YARN_MEMORY_SHARE));
         }
         let size = |bytes: f64| human::bytes(bytes as u64);
+        // A policy takes a node to be as fast as what is known of it, so no stand-in may hold it back.
+        let most = |figure: &dyn Fn(&Hardware) -> Option<f64>| {
+            snapshot.nodes.iter().filter_map(|node| figure(&node.hardware)).fold(0.0, f64::max)
+        };
+        let core_speed = |has: &Hardware| {
+            known(has.cpu_ghz).unwrap_or(USUAL_GHZ) * 1e9 / cycles_per_byte(snapshot, DEFAULT_SCAN_RATE)
+        };
+        let cores_for_disks = most(&|has| Some(HEADROOM * known(has.disk_speed)? / core_speed(has)));
+        let usual_cores = cores_for_disks.ceil().clamp(USUAL_CORES, MOST_ASSUMED_CORES);
+        let fastest_processors = most(&|has| Some(known(has.cores)? * core_speed(has)));
+        let usual_disks = USUAL_DISK_SPEED.max(HEADROOM * fastest_processors);
+        let fastest_disks = most(&|has| known(has.disk_speed));
+        let usual_link =
+            USUAL_NETWORK_SPEED.max(if fastest_disks > 0.0 { fastest_disks } else { fastest_processors });
+
+        let cores = gaps.fill("cores", |has| known(has.cores), usual_cores, |cores| format!("{cores:.0}"));
+        let for_cores = cores.iter().copied().fold(0.0, f64::max).min(MOST_ASSUMED_CORES) * CONTAINER_BYTES;
         Self {
-            cores: gaps.fill("cores", |has| known(has.cores), USUAL_CORES, |cores| format!("{cores:.0}")),
+            cores,
             ghz: gaps.fill("cpu_ghz", |has| known(has.cpu_ghz), USUAL_GHZ, |ghz| format!("{ghz:.1}")),
-            disk_speed: gaps.fill("disk_speed", |has| known(has.disk_speed), USUAL_DISK_SPEED, human::rate),
+            disk_speed: gaps.fill("disk_speed", |has| known(has.disk_speed), usual_disks, human::rate),
             network_speed: gaps.fill(
                 "network_speed",
                 |has| known(has.network_speed),
-                USUAL_NETWORK_SPEED,
+                usual_link,
                 human::rate,
             ),
-            yarn_memory: gaps.fill("yarn_memory", for_yarn, USUAL_MEMORY * YARN_MEMORY_SHARE, size),
+            yarn_memory: gaps.fill(
+                "yarn_memory",
+                for_yarn,
+                for_cores.max(USUAL_MEMORY * YARN_MEMORY_SHARE),
+                size,
+            ),
             assumed: gaps.assumed,
         }
     }

@@ -12,7 +12,7 @@ use crate::{BlockClass, Snapshot, Topology};
 /// What starting a task's JVM costs.
 pub const TASK_START_CYCLES: f64 = 4e9;
 /// Hadoop's default for a map.
-const CONTAINER_BYTES: f64 = (1 << 30) as f64;
+pub(super) const CONTAINER_BYTES: f64 = (1 << 30) as f64;
 /// Of an erasure-coded group's blocks, in RS(6,3) and in RS(3,2) alike, about a third is parity.
 const DATA_IN_GROUP: f64 = 2.0 / 3.0;
 
@@ -65,10 +65,15 @@ struct Class {
     stranded: Stranded,
 }
 
+/// With each task's start-up spread over its block.
+pub(super) fn cycles_per_byte(snapshot: &Snapshot, scan_rate: f64) -> f64 {
+    1e9 / scan_rate + TASK_START_CYCLES / snapshot.block_size as f64
+}
+
 impl Scanners {
     pub fn new(snapshot: &Snapshot, figures: &Figures, scan_rate: f64) -> Self {
         let topology = Topology::of(snapshot);
-        let cycles_per_byte = 1e9 / scan_rate + TASK_START_CYCLES / snapshot.block_size as f64;
+        let cycles_per_byte = cycles_per_byte(snapshot, scan_rate);
         let serving = snapshot.nodes_by_id().filter(|(_, node)| node.in_service());
         let nodes: Vec<Scanner> = serving
             .map(|(id, _)| {
