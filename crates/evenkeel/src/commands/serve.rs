@@ -36,6 +36,8 @@ pub fn run(args: &ServeArgs) -> Result<Exit> {
     while signals::interrupt() == Interrupt::None {
         ensure!(!keeper.is_finished(), "the service has stopped by a fault of its own; start it again");
         if hangup.swap(false, Ordering::Relaxed) {
+            // Each refusal is logged, even a repeated one.
+            shared.warn(Warning::Reload, None);
             let refusal = reload(args, &web, &shared).err();
             shared.warn(Warning::Reload, refusal.map(|error| format!("The old settings stay: {error:#}")));
         }

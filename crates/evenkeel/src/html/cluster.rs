@@ -130,6 +130,9 @@ fn summary(view: &View, plan: &Plan, forecast: Option<&Forecast>) -> Page {
         |node: &NodePlan| node.reasons.iter().copied().filter(|it| it.cause != Cause::InBand).collect();
     view.reasons(&mut page, plan.nodes.iter().map(|node| (node, telling(node))));
     paths::write(&mut page, &paths::scans(view.snapshot, plan));
-    page.notes(plan.notes.iter().chain(forecast.iter().flat_map(|forecast| &forecast.assumed)));
+    let assumed = forecast.map(|forecast| forecast.assumed.join("; ")).filter(|assumed| !assumed.is_empty());
+    page.notes(
+        plan.notes.iter().chain(&assumed.map(|assumed| format!("The forecast assumes that {assumed}."))),
+    );
     page
 }

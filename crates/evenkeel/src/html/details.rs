@@ -8,7 +8,7 @@ use super::level::Standing;
 use crate::render::View;
 use crate::render::words::percent;
 
-const LABELS: [&str; 15] = [
+const LABELS: [&str; 16] = [
     "Host",
     "Rack",
     "Capacity",
@@ -22,7 +22,8 @@ const LABELS: [&str; 15] = [
     "Disks",
     "Network",
     "Limit for moves",
-    "Weight",
+    "Speed",
+    "Load, L",
     "YARN label",
 ];
 
@@ -47,10 +48,7 @@ pub fn json(view: &View, plan: &Plan, standings: &[Standing]) -> String {
 fn values(name: &str, node: &Node, planned: &NodePlan, plan: &Plan) -> [String; LABELS.len()] {
     let part = |bytes| format!("{} ({})", human::bytes(bytes), percent(bytes, planned.capacity_bytes));
     let hardware = &node.hardware;
-    let weight = |weight| match plan.options.policy {
-        Policy::NodeFeatures => format!("L = {weight:.2}"),
-        _ => human::rate(weight),
-    };
+    let is_load = plan.options.policy == Policy::NodeFeatures;
     [
         Some(node.host.clone()).filter(|host| host != name),
         Some(node.rack.clone()),
@@ -65,7 +63,8 @@ fn values(name: &str, node: &Node, planned: &NodePlan, plan: &Plan) -> [String; 
         fact(hardware.disk_speed, human::rate),
         fact(hardware.network_speed, |speed| format!("{:.1} Gb/s", speed * 8e-9)),
         node.balance_limit.map(|limit| human::rate(limit as f64)),
-        planned.weight.map(weight),
+        planned.weight.filter(|_| !is_load).map(human::rate),
+        planned.weight.filter(|_| is_load).map(|load| format!("{load:.2}")),
         node.label.clone(),
     ]
     .map(Option::unwrap_or_default)
@@ -76,7 +75,7 @@ fn fact(fact: Option<Fact>, words: fn(f64) -> String) -> Option<String> {
     Some(match fact {
         None => "unknown".to_owned(),
         Some(Fact { value, source: Source::Given }) => words(value),
-        Some(Fact { value, source }) => format!("{}, {}", words(value), format!("{source:?}").to_lowercase()),
+        Some(Fact { value, source }) => format!("{} ({})", words(value), source.name()),
     })
 }
 

@@ -12,7 +12,9 @@ use crate::render::View;
 const MOST_NAMED_NODES: usize = 48;
 const MOST_LARGE_CELLS: usize = 1000;
 const NAMED_ROWS: usize = 6;
-const NAME_LETTERS: usize = 14;
+const NAME_LETTERS: usize = 22;
+/// How far a named node's bar reaches to each side of its target, and the points that stands for at least.
+const BAR_REACH: (f64, f64) = (57.0, 40.0);
 /// With more racks than a screen shows, those that need work come first.
 const MOST_RACKS_BY_NAME: usize = 40;
 
@@ -25,7 +27,7 @@ pub struct Cell {
     most_columns: usize,
 }
 
-const NAMED: Cell = Cell { width: 92, height: 14, pixels_per_unit: 2.2, most_columns: 3 };
+const NAMED: Cell = Cell { width: 130, height: 24, pixels_per_unit: 2.2, most_columns: 3 };
 const LARGE: Cell = Cell { width: 10, height: 10, pixels_per_unit: 2.0, most_columns: 32 };
 const SMALL: Cell = Cell { width: 10, height: 10, pixels_per_unit: 1.0, most_columns: 80 };
 
@@ -52,7 +54,9 @@ pub struct Label {
     pub x: usize,
     pub y: usize,
     pub name: String,
-    pub figure: String,
+    pub standing: Standing,
+    /// Where the bar starts, from the target, and its length.
+    pub bar: (f64, f64),
 }
 
 impl<'a> Map<'a> {
@@ -63,6 +67,7 @@ impl<'a> Map<'a> {
             ..=MOST_LARGE_CELLS => LARGE,
             _ => SMALL,
         };
+        let furthest = standings.iter().map(|it| it.points.abs()).fold(BAR_REACH.1, f64::max);
         let mut members: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (at, node) in plan.nodes.iter().enumerate() {
             members.entry(in_natural_order(&node.rack)).or_default().push(at);
@@ -82,12 +87,9 @@ impl<'a> Map<'a> {
             if is_named {
                 let label = |(place, &at): (usize, &usize)| {
                     let (x, y) = cell.corner(place, rack.columns);
-                    Label {
-                        x,
-                        y,
-                        name: shortened(view.name(&plan.nodes[at])),
-                        figure: standings[at].figure(),
-                    }
+                    let reach = (BAR_REACH.0 * standings[at].points / furthest).round();
+                    let name = shortened(view.name(&plan.nodes[at]));
+                    Label { x, y, name, standing: standings[at], bar: (reach.min(0.0), reach.abs()) }
                 };
                 rack.labels = rack.nodes.iter().enumerate().map(label).collect();
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use evenkeel_core::{BlockKey, Move, Plan, Snapshot, human};
+use evenkeel_core::{BlockKey, Move, NodeId, Plan, Snapshot, human};
 use evenkeel_mover::{Cluster, Event, Health, Interrupt, Lock, Observer, Outcome, Progress, Report, Tally};
 use jiff::Timestamp;
 
@@ -36,9 +36,12 @@ pub struct Attendant<'a> {
     speed: Option<f64>,
     /// Both clocks, when the model was last held back.
     paced_at: Cell<Option<(Timestamp, Duration)>>,
+    /// For the lock, before the first plan.
+    waited: Cell<Duration>,
     /// The plan of the pass under way.
     plan: RefCell<Option<Plan>>,
-    in_flight: RefCell<HashMap<BlockKey, u64>>,
+    /// Each move's target and bytes.
+    in_flight: RefCell<HashMap<BlockKey, (NodeId, u64)>>,
     interruption: RefCell<Option<String>>,
     agreed_at: Cell<Timestamp>,
     saved_at: Cell<Timestamp>,
@@ -54,7 +57,7 @@ impl<'a> Attendant<'a> {
         speed: Option<f64>,
     ) -> Self {
         let [agreed_at, saved_at, shown_at] = [clock.now(); 3].map(Cell::new);
-        let (paced_at, plan, in_flight, interruption) = Default::default();
+        let (paced_at, waited, plan, in_flight, interruption) = Default::default();
         Self {
             shared,
             clock,
@@ -62,6 +65,7 @@ impl<'a> Attendant<'a> {
             fitness,
             speed,
             paced_at,
+            waited,
             plan,
             in_flight,
             interruption,
@@ -72,7 +76,7 @@ impl<'a> Attendant<'a> {
     }
 
     pub fn sent(&self, order: &Move) {
-        self.in_flight.borrow_mut().insert(order.block, order.stored_bytes());
+        self.in_flight.borrow_mut().insert(order.block, (order.target, order.stored_bytes()));
     }
 
     pub fn awaits_moves(&self) -> bool {
@@ -153,17 +157,19 @@ impl<'a> Attendant<'a> {
     }
 
     fn count(&self, block: &BlockKey, outcome: &Outcome) {
-        let Some(bytes) = self.in_flight.borrow_mut().remove(block) else { return };
+        let Some((target, bytes)) = self.in_flight.borrow_mut().remove(block) else { return };
         let state = &mut *self.shared.state();
         let (Some(run), totals) = (&mut state.run, &mut state.totals) else { return };
+        let node = state.look.as_ref().and_then(|look| look.snapshot.nodes.get(target.index()));
+        let host = node.map_or("a new node", |node| &node.host);
         let cause = match outcome {
             Outcome::Copied => {
                 (run.moves, run.bytes_moved) = (run.moves + 1, run.bytes_moved + bytes);
                 (totals.moves, totals.bytes_moved) = (totals.moves + 1, totals.bytes_moved + bytes);
                 return;
             }
-            Outcome::Refused(cause, words) => run.refused(Some(*cause), words),
-            Outcome::Unknown => run.refused(None, ""),
+            Outcome::Refused(cause, words) => run.refused(Some(*cause), &format!("{host}: {words}")),
+            Outcome::Unknown => run.refused(None, host),
         };
         *totals.refusals.entry(cause).or_default() += 1;
     }
@@ -228,8 +234,11 @@ impl Observer for &Attendant<'_> {
     }
 
     fn progress(&mut self, progress: Progress) {
-        if let Some(run) = &mut self.shared.state().run {
-            (run.seconds, run.bytes_left) = (progress.elapsed.as_secs_f64(), progress.bytes_left);
+        if self.plan.borrow().is_none() {
+            self.waited.set(progress.elapsed);
+        } else if let Some(run) = &mut self.shared.state().run {
+            run.seconds = progress.elapsed.saturating_sub(self.waited.get()).as_secs_f64();
+            run.bytes_left = progress.bytes_left;
             let at_this_rate = run.seconds * run.bytes_left as f64 / run.bytes_moved as f64;
             let has_rate = run.bytes_moved > progress.bytes_in_flight;
             run.seconds_left = progress.least_seconds_left.max(if has_rate { at_this_rate } else { 0.0 });

@@ -12,6 +12,8 @@ use crate::settings::Settings;
 /// A count that has hardly changed for this long is of blocks that cannot be mended, and is no load.
 const STALLED_AFTER: Duration = Duration::from_secs(3600);
 const LEAST_CHANGE: f64 = 0.02;
+/// So few are no load, however small the cluster.
+const FEW_BLOCKS: u64 = 50;
 
 #[derive(Default)]
 pub struct Fitness {
@@ -32,7 +34,8 @@ impl Fitness {
         if count.abs_diff(self.changed.0) as f64 > LEAST_CHANGE * count as f64 {
             self.changed = (count, clock.now());
         }
-        let is_heavy = count as f64 > settings.serve.max_under_replicated * self.blocks as f64;
+        let is_heavy =
+            count > FEW_BLOCKS && count as f64 > settings.serve.max_under_replicated * self.blocks as f64;
         if health.safe_mode {
             Some("the NameNode is in safe mode".to_owned())
         } else if health.upgrading && !settings.run.during_upgrade {

@@ -96,7 +96,7 @@ impl Run {
             (None, Some(why)) => format!("Stopped: {why}."),
             (None, None) => run::verdict(&report.ending).to_owned(),
         };
-        (self.seconds, self.bytes_left) = (report.elapsed.as_secs_f64(), report.after.bytes_to_move);
+        self.bytes_left = report.after.bytes_to_move;
         self.nodes_outside_after = Some(plan::nodes_outside(&report.after));
     }
 }

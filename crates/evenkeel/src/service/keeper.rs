@@ -20,6 +20,7 @@ use super::undoing::Undoing;
 use super::{Phase, Shared, Warning, drift, pause};
 use crate::commands::publish;
 use crate::render::plan::{nodes_outside, standing, summary};
+use crate::render::run::error_of;
 use crate::session::{Inputs, Session, paced};
 use crate::settings::serve::{Mode, ServeSettings};
 
@@ -41,8 +42,10 @@ pub enum Next {
 pub struct Keeper<'a> {
     shared: &'a Shared,
     clock: &'a dyn Clock,
-    /// Set once the cluster is past the slack, and kept until a run has finished the job.
+    /// Whether the last look found a run worth making.
     has_work: bool,
+    /// A run, ours or another's, has begun a job. The slack does not apply to the rest of it.
+    is_unfinished: bool,
     /// The next look judges even an approved plan anew.
     is_reloaded: bool,
     rest: Rest,
@@ -54,13 +57,23 @@ pub struct Keeper<'a> {
 
 impl<'a> Keeper<'a> {
     pub fn new(shared: &'a Shared, clock: &'a dyn Clock) -> Self {
-        let has_work = shared
+        let is_unfinished = shared
             .state()
             .history
             .first()
             .is_some_and(|run| matches!(&*run.ending, "unfinished" | "interrupted"));
         let (rest, fitness, undoing) = Default::default();
-        Self { shared, clock, has_work, is_reloaded: false, rest, fitness, undoing, left_at: clock.now() }
+        Self {
+            shared,
+            clock,
+            has_work: false,
+            is_unfinished,
+            is_reloaded: false,
+            rest,
+            fitness,
+            undoing,
+            left_at: clock.now(),
+        }
     }
 
     /// After a reload.
@@ -100,6 +113,7 @@ impl<'a> Keeper<'a> {
             false => try_lock(cluster, &look).map(|()| Next::Reconnect),
         };
         Ok(outcome.unwrap_or_else(|holder| {
+            self.is_unfinished = true;
             self.shared
                 .enter(Phase::WaitingForLock, format!("This service takes over once it is free. {holder}"));
             Next::Wait(wait)
@@ -129,14 +143,16 @@ impl<'a> Keeper<'a> {
             Warning::Weights,
             failure.map(|error| format!("The plugin's weights are not current: {error}")),
         );
-        self.shared.warn(Warning::Undone, self.undoing.saw(&plan, self.clock));
+        self.shared.warn(Warning::Undone, self.undoing.saw(&plan, snapshot.block_size, self.clock));
         self.fitness.get_mut().saw(&snapshot);
-        self.rest.saw(snapshot.nodes.iter().filter(|node| node.in_service()).count());
+        self.rest.saw(snapshot.nodes.len());
 
         // Labelled paths are written to all day, so their new blocks are gathered in one run now and then.
         let labels_are_due = plan.label_bytes > 0 && self.rest.since_last_run(self.clock) >= settings.rest;
-        self.has_work = !plan.is_empty()
-            && (self.has_work || labels_are_due || drift::is_past_slack(&plan, settings.slack));
+        self.is_unfinished &= !plan.is_empty();
+        let is_begun = self.is_unfinished || self.shared.state().proposal.is_some();
+        self.has_work =
+            !plan.is_empty() && (is_begun || labels_are_due || drift::is_past_slack(&plan, settings.slack));
         if !self.has_work {
             self.shared.warn(Warning::RunFailed, None);
         }
@@ -230,7 +246,7 @@ impl<'a> Keeper<'a> {
         attendant.finish(&outcome);
 
         let failure = match &outcome {
-            Ok(report) => crate::render::run::error_of(&report.ending).map(str::to_owned),
+            Ok(report) => error_of(&report.ending).map(str::to_owned),
             Err(error) => match error.downcast_ref::<ClusterError>() {
                 Some(held) if held.kind == ErrorKind::LockHeld => return Err(held.clone()),
                 _ => Some(format!("{error:#}")),
@@ -240,7 +256,7 @@ impl<'a> Keeper<'a> {
         self.rest.begin(outcome.as_ref().ok(), settings, self.clock.now());
         if let Ok(report) = outcome {
             self.undoing.ran(&report);
-            self.has_work = !matches!(report.ending, Ending::Done | Ending::FellShort);
+            self.is_unfinished = !matches!(report.ending, Ending::Done | Ending::FellShort);
             if !matches!(report.ending, Ending::Interrupted | Ending::Failed(_)) {
                 self.shared.state().proposal = None;
             }

@@ -18,8 +18,7 @@ pub struct Rest {
     why: &'static str,
     /// Runs in a row that failed or fell short.
     setbacks: u32,
-    /// A node that joins or leaves changes what a run can do, and ends the rest.
-    nodes_in_service: usize,
+    nodes: usize,
 }
 
 impl Rest {
@@ -40,9 +39,10 @@ impl Rest {
         self.last_run = now;
     }
 
-    pub fn saw(&mut self, nodes_in_service: usize) {
-        if nodes_in_service != self.nodes_in_service {
-            *self = Self { nodes_in_service, ..Self::default() };
+    /// A new node changes what a run can do, and ends a rest after a setback. A limit's rest stands.
+    pub fn saw(&mut self, nodes: usize) {
+        if std::mem::replace(&mut self.nodes, nodes) < nodes && self.setbacks > 0 {
+            (self.length, self.setbacks) = (Duration::ZERO, 0);
         }
     }
 

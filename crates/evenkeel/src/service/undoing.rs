@@ -15,6 +15,9 @@ use super::clock::Clock;
 /// Old data giving way to new undoes a layout too, but takes far longer than this.
 const PERIOD: Duration = Duration::from_secs(86_400);
 const NOTABLE_PART: f64 = 0.25;
+/// A day's ordinary writes and deletions can shift this much by chance.
+const CHANCE_OF_CAPACITY: f64 = 0.02;
+const CHANCE_BLOCKS: f64 = 16.0;
 
 #[derive(Default)]
 pub struct Undoing {
@@ -39,20 +42,25 @@ impl Undoing {
     }
 
     /// The warning, which stays up for a period after the last sign.
-    pub fn saw(&mut self, plan: &Plan, clock: &dyn Clock) -> Option<String> {
+    pub fn saw(&mut self, plan: &Plan, block_size: u64, clock: &dyn Clock) -> Option<String> {
         let touched =
             || plan.nodes.iter().filter(|node| node.group.is_some() && self.gains.contains_key(&node.uuid));
-        let undone_where = |side: i64| {
+        // What one side has given back, and its capacity. Chance changes of its nodes cancel out.
+        let side = |sign: i64| {
+            let nodes = || touched().filter(|node| self.gains[&node.uuid].signum() == sign);
             let back = |node: &NodePlan| {
-                let gain = self.gains[&node.uuid] * side;
-                let loss = (*self.held.get(&node.uuid)? as i64 - node.used_bytes as i64) * side;
-                Some(loss.min(gain).max(0) as u64)
+                Some((*self.held.get(&node.uuid)? as f64 - node.used_bytes as f64) * sign as f64)
             };
-            touched().filter_map(back).sum::<u64>()
+            (
+                nodes().filter_map(back).sum::<f64>(),
+                nodes().map(|node| node.capacity_bytes as f64).sum::<f64>(),
+            )
         };
-        let undone = undone_where(1).min(undone_where(-1));
+        let (filled, drained) = (side(1), side(-1));
         let moved: u64 = self.gains.values().map(|&gain| gain.max(0) as u64).sum();
-        let is_found = undone as f64 > NOTABLE_PART * moved as f64;
+        let chance = (CHANCE_OF_CAPACITY * filled.1.min(drained.1)).max(CHANCE_BLOCKS * block_size as f64);
+        let undone = (filled.0.min(drained.0) as u64).min(moved);
+        let is_found = undone as f64 > chance.max(NOTABLE_PART * moved as f64);
         if is_found {
             let warning = format!(
                 "Another balancer seems to be undoing this one's work: {} of the {} that the last run moved has \

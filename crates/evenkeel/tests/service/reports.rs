@@ -27,5 +27,9 @@ fn each_report_stands_alone_and_keeps_hostile_names_as_text() {
     browser.press(PAGE_DOWN);
     assert_eq!(browser.text("#node h3"), "PC2");
     open("check --cluster hostile.json -D dfs.replication=1", &[HOSTILE, "would be lost", "LOST WITH"]);
+    let simulate =
+        format!("simulate --cluster paper.csv --seeds 2 --scheduler fair --workload grep:1GB,id={HOSTILE}");
+    open(&format!("{simulate} --workload grep:1GB,queue=<img/src=x>"), &["<img/src=x>", "modelled"]);
+    assert!(browser.eval("document.querySelectorAll('.chart rect').length").as_u64() > Some(1));
     scratch.run("status --cluster paper.csv --html no/such/folder.html").refuses(1, &["cannot save"]);
 }

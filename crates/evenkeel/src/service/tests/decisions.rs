@@ -5,7 +5,7 @@ use std::time::Duration;
 use evenkeel_core::weights::Weights;
 use evenkeel_core::{Node, NodeId};
 use evenkeel_mover::Cluster;
-use evenkeel_sim::Fault;
+use evenkeel_sim::{Fault, ModelCluster, ModelOptions, Pins};
 
 use super::{DAY, HOUR, Instance, MINUTE, strike};
 use crate::service::{Phase, Warning};
@@ -18,7 +18,7 @@ fn joining(host: &str) -> Fault {
 
 #[test]
 fn a_run_keeps_to_its_window_and_the_next_finishes_the_job() {
-    let it = Instance::new("--max-rate 50MB/s", "windows = 'Mon,Tue 01:00-01:04'");
+    let it = Instance::new("--max-rate 50MB/s", "windows = 'Mon,Tue 01:00-01:04'\ninterval = '6h'");
     let (keeper, model) = (&mut it.keeper(), &mut it.model());
     assert_eq!((it.pass(keeper, model, HOUR), it.moves()), (Phase::OutsideWindow, 0));
     assert_eq!(it.pass(keeper, model, HOUR), Phase::OutsideWindow);
@@ -92,7 +92,7 @@ fn it_stands_back_from_a_cluster_in_trouble_and_then_carries_on() {
 
 #[test]
 fn heavy_re_replication_stops_a_run() {
-    let it = Instance::new("--max-rate 10MB/s", "");
+    let it = Instance::new("--max-rate 10MB/s", "interval = '10m'");
     let (keeper, model) = (&mut it.keeper(), &mut it.model());
     strike(model, MINUTE, Fault::Kill(NodeId(0)));
     it.pass(keeper, model, 4 * HOUR);
@@ -102,14 +102,28 @@ fn heavy_re_replication_stops_a_run() {
 }
 
 #[test]
-fn a_limit_is_followed_by_a_rest_which_a_new_node_ends() {
-    let it = Instance::new("--max-bytes 1GB --policy utilization", "rest = '6h'");
+fn a_limit_is_followed_by_a_rest() {
+    let it = Instance::new("--max-bytes 1GB --policy utilization", "rest = '6h'\ninterval = '1h'");
     let (keeper, model) = (&mut it.keeper(), &mut it.model());
     assert_eq!(it.pass(keeper, model, 7 * HOUR), Phase::Resting);
     assert_eq!(it.endings(), ["byte_limit"; 2]);
+}
+
+#[test]
+fn runs_that_keep_falling_short_come_ever_more_seldom_until_a_node_joins() {
+    let it = Instance::new("--policy utilization", "interval = '10m'");
+    let pins = Pins { nodes: (0..6).map(NodeId).collect(), fraction: 1.0 };
+    let options = ModelOptions { pins, ..ModelOptions::default() };
+    let (keeper, model) =
+        (&mut it.keeper(), &mut ModelCluster::with(it.inputs.source.saved.as_ref().unwrap(), options));
+    // After rests of 1 and 2 hours.
+    assert_eq!(it.pass(keeper, model, 6 * HOUR), Phase::Resting);
+    assert_eq!(it.endings(), ["fell_short"; 3]);
+    let pinned = it.shared.state().history[0].refusals["pinned"].clone();
+    assert!(pinned.count > 0 && pinned.example.starts_with('f'), "{pinned:?}");
     strike(model, NOW, joining("late"));
-    it.pass(keeper, model, HOUR);
-    assert_eq!(it.endings().len(), 3);
+    it.pass(keeper, model, 30 * MINUTE);
+    assert_eq!(it.endings().len(), 4);
 }
 
 #[test]
@@ -126,9 +140,11 @@ fn a_pause_holds_for_every_instance() {
 
 #[test]
 fn a_rival_that_moves_the_data_back_is_noticed() {
-    let (it, rival) = (Instance::new("", ""), Instance::new("--policy utilization --threshold 2", ""));
+    let [it, rival] = ["capability", "utilization"]
+        .map(|policy| Instance::new(&format!("--policy {policy} --threshold 2"), "interval = '30m'"));
     let (keeper, model) = (&mut it.keeper(), &mut it.model());
     let is_warned = || it.shared.state().warnings.contains_key(&Warning::Undone);
+    rival.pass(&mut rival.keeper(), model, HOUR);
     assert_eq!(it.pass(keeper, model, HOUR), Phase::Balanced);
     assert!(!is_warned());
     rival.pass(&mut rival.keeper(), model, HOUR);

@@ -19,7 +19,7 @@ fn resident_kb() -> Option<u64> {
 
 #[test]
 fn a_month_passes_without_churn_harm_or_growth() {
-    let settings = format!("windows = '22:00-06:00'\ninterval = '5m'\nkeep_runs = {KEPT_RUNS}");
+    let settings = format!("windows = '22:00-06:00'\ninterval = '30m'\nkeep_runs = {KEPT_RUNS}");
     let it = Instance::new("--policy utilization --threshold 5", &settings);
     let (keeper, model) = (&mut it.keeper(), &mut it.model());
     // Nothing happens in the last four days.
