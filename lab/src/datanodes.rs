@@ -56,10 +56,6 @@ impl Address {
     pub fn transfer(&self) -> String {
         format!("{}:{}", self.host, self.transfer_port)
     }
-
-    pub fn web_url(&self) -> String {
-        format!("{}://{}", self.scheme, self.web())
-    }
 }
 
 #[derive(Clone)]

@@ -69,7 +69,7 @@ pub struct JobRecord {
     /// From the first map's start until every map has succeeded.
     pub map_phase: f64,
     pub master_host: String,
-    /// Map N reads block N.
+    /// WordCount's map N reads block N. TeraSort orders its maps in its own way.
     pub blocks: Vec<BlockRecord>,
     pub counters: BTreeMap<String, i64>,
     pub attempts: Vec<AttemptRecord>,
@@ -134,6 +134,10 @@ impl JobRecord {
 }
 
 impl AttemptRecord {
+    pub fn is_local(&self) -> bool {
+        self.locality.as_deref() == Some("NODE_LOCAL")
+    }
+
     fn new(attempt: &Attempt, seconds: impl Fn(u64) -> f64) -> Self {
         let counter = |name| attempt.counters.get(name).copied().unwrap_or(0);
         let (input, output) = match attempt.phase {
