@@ -56,7 +56,7 @@ pub(super) struct Nodes {
     pub partitions: Vec<Partition>,
     pub alive: u32,
     sizing: Sizing,
-    /// One bit for each node that has room for its reservation, or else for the smallest container.
+    /// One bit for each node that has room for its reservation, or else enough for an offer.
     roomy: Vec<u64>,
     /// Counts the changes after which a stalled node may take a container again.
     changes: u64,
@@ -147,7 +147,7 @@ impl Nodes {
 
     fn note_room(&mut self, id: NodeId) {
         let node = &self.all[id as usize];
-        let needed = node.reserved.map_or(self.sizing.minimum, |reservation| reservation.size);
+        let needed = node.reserved.map_or(self.sizing.smallest_offer, |reservation| reservation.size);
         self.set_room(id, node.alive && self.sizing.calculator.fits(needed, node.free()));
         self.wake();
     }

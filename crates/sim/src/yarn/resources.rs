@@ -153,6 +153,8 @@ pub(super) struct Sizing {
     pub minimum: Resources,
     pub maximum: Resources,
     pub step: Resources,
+    /// The room that makes a node worth an offer.
+    pub smallest_offer: Resources,
     /// Decides whether a container fits a node.
     pub calculator: Calculator,
 }

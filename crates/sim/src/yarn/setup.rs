@@ -167,5 +167,5 @@ fn sizing(settings: &Settings) -> Result<Sizing, SetupError> {
              yarn.scheduler.minimum-allocation-* or maximum-allocation-*"
         )));
     }
-    Ok(Sizing { minimum, maximum, step: minimum, calculator: Calculator::Memory })
+    Ok(Sizing { minimum, maximum, step: minimum, smallest_offer: minimum, calculator: Calculator::Memory })
 }

@@ -70,6 +70,11 @@ impl FairConfig {
 
         let most = settings.count(&key("max.assign"))?.filter(|most| *most > 0).unwrap_or(NO_LIMIT);
         let delay = [number("locality.threshold.node", -1.0)?, number("locality.threshold.rack", -1.0)?];
+        let delay = delay.iter().all(|part| *part >= 0.0).then(|| delay.map(|part| part.min(1.0)));
+        if delay.is_some() {
+            // A full node's heartbeat counts towards the delay too.
+            sizing.smallest_offer = Resources::NONE;
+        }
         let wait = settings.millis(&key("waitTimeBeforeKill"), 15_000)?;
         let preemption = Preemption {
             interval: settings.millis(&key("update-interval-ms"), 500)?,
@@ -85,7 +90,7 @@ impl FairConfig {
                 (true, false) => PerHeartbeat::Containers(most),
                 (true, true) => PerHeartbeat::HalfOfWhatIsFree,
             },
-            delay: delay.iter().all(|part| *part >= 0.0).then(|| delay.map(|part| part.min(1.0))),
+            delay,
             weigh_by_size: flag("sizebasedweight", false)?,
             reservable_nodes: number("reservable-nodes", 0.05)?,
             smallest_reservation: sizing.step.scaled(

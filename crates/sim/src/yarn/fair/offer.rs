@@ -124,9 +124,14 @@ impl Fair {
                 continue;
             }
             let (allowed, locality) = (self.relax(ask, books.nodes.alive), ask.best_on(node, rack));
-            if locality > allowed && ask.places() > 0 {
+            let is_waiting = allowed != Locality::OffSwitch && ask.places() > 0;
+            if is_waiting {
                 best = Outlook::Open;
-            } else if books.fits(size, node) {
+            }
+            if is_waiting && locality > allowed {
+                continue;
+            }
+            if books.fits(size, node) {
                 return Answer::Granted(self.grant(books, app, index, node, locality));
             } else if may_reserve && self.deserves_reservation(books, app, size, locality) {
                 books.reserve(app, index, node);
