@@ -16,7 +16,7 @@ pub struct Costs {
     pub exit_seconds: f64,
     /// For each byte of input.
     pub map_cycles: f64,
-    /// For each byte that a map hands to the reduces.
+    /// For each byte that a map hands to the reduces or, with none, writes.
     pub sort_cycles: f64,
     /// For each byte that a reduce fetches.
     pub reduce_cycles: f64,
@@ -29,6 +29,13 @@ pub struct Overhead {
     pub cycles: f64,
     /// Spent waiting, not computing.
     pub seconds: f64,
+}
+
+impl Overhead {
+    /// On an idle node with this clock.
+    pub fn seconds_at(self, ghz: f64) -> f64 {
+        self.seconds + self.cycles / (ghz * 1e9)
+    }
 }
 
 impl Costs {

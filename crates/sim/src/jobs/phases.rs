@@ -161,9 +161,9 @@ impl<'a> Engine<'a> {
             let Some(holder) = holder else { return self.lose_attempt(slot, true) };
             self.rig.read_block(&mut load, holder, node, bytes);
         }
-        self.compute(&mut load, slot, bytes * costs.map_cycles);
+        let sorted = output - self.last_spill(job, amount);
+        self.compute(&mut load, slot, bytes * costs.map_cycles + sorted * costs.sort_cycles);
         if sorts {
-            self.compute(&mut load, slot, (output - self.last_spill(job, amount)) * costs.sort_cycles);
             self.rig.use_disk(&mut load, node, output);
         } else {
             self.write(&mut load, job, node, output);

@@ -1,5 +1,6 @@
 //! Jobs through the whole model.
 
+mod calibration;
 mod cluster;
 mod mechanisms;
 mod properties;
