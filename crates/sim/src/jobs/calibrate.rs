@@ -133,7 +133,9 @@ fn task_start(maps: &[Sample], usual: Overhead) -> Option<f64> {
     let telling = || maps.iter().filter(|map| map.is_local() || !any_local);
     let mut if_alone: Vec<f64> = telling().map(|map| map.unexplained(1.0)).collect();
     if_alone.sort_unstable_by(f64::total_cmp);
-    let if_crowded = median(telling().map(|map| map.unexplained(crowd(map.attempt))))?;
+    let fewest = telling().map(|map| crowd(map.attempt)).reduce(f64::min)?;
+    let least_crowded = telling().filter(|map| crowd(map.attempt) == fewest);
+    let if_crowded = median(least_crowded.map(|map| map.unexplained(fewest)))?;
     Some(if_alone[if_alone.len() / UNHINDERED].min(if_crowded.max(usual.seconds_at(USUAL_GHZ))))
 }
 

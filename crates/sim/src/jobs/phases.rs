@@ -64,15 +64,19 @@ impl<'a> Engine<'a> {
 
     pub fn work(&mut self, slot: u32, phase: Phase, load: &Load) {
         self.interrupt(slot, phase);
+        self.add_work(slot, load);
+        if self.attempts[slot].resources.is_empty() {
+            self.end_phase(slot, Bottleneck::Processors);
+        }
+    }
+
+    pub fn add_work(&mut self, slot: u32, load: &Load) {
         for &(resource, work) in &load.0 {
             if self.sharing.seconds_alone(resource, work) >= NEGLIGIBLE_SECONDS {
                 self.sharing.start(self.now, resource, work, slot);
                 self.attempts[slot].resources.push(resource);
                 self.attempts.pieces_left[slot as usize] += 1;
             }
-        }
-        if self.attempts[slot].resources.is_empty() {
-            self.end_phase(slot, Bottleneck::Processors);
         }
     }
 

@@ -19,6 +19,8 @@ const POLL: Nanos = SECOND;
 const FETCH_TIMEOUT: Nanos = 180 * SECOND;
 const MOST_SOURCES: usize = 8;
 const PARALLEL_FETCHES: usize = 5;
+/// A reduce with less work than this under way has a fetcher free for another round.
+const BUSY_PIECES: u16 = 2 * PARALLEL_FETCHES as u16;
 /// A job's reduces share this many rounds, though each may have the fewest.
 const ROUNDS: u32 = 256;
 const FEWEST_ROUNDS: u32 = 4;
@@ -65,8 +67,13 @@ impl Engine<'_> {
         master.outputs.list.push(Output { task, node, bytes_so_far });
         if (count + 1).is_multiple_of(master.batch()) || master.maps.done == master.maps.total {
             for slot in master.reduces.running.clone() {
-                if self.attempts[slot].phase == Phase::Idle {
-                    self.poll(slot);
+                match self.attempts[slot].phase {
+                    Phase::Idle => self.poll(slot),
+                    Phase::Fetching if self.attempts.pieces_left[slot as usize] < BUSY_PIECES => {
+                        let load = self.round(slot, self.attempts[slot].fetched.1);
+                        self.add_work(slot, &load);
+                    }
+                    _ => {}
                 }
             }
         }
@@ -84,9 +91,13 @@ impl Engine<'_> {
     }
 
     pub fn fetch(&mut self, slot: u32) {
-        let Attempt { job, node, fetched: (from, _), .. } = self.attempts[slot];
-        let Some(data) = self.data(job) else { return };
+        let load = self.round(slot, self.attempts[slot].fetched.0);
+        self.work(slot, Phase::Fetching, &load);
+    }
 
+    fn round(&mut self, slot: u32, from: u32) -> Load {
+        let Attempt { job, node, .. } = self.attempts[slot];
+        let spills = self.data(job).is_some_and(|data| self.spills(job, data));
         if self.any_failed {
             self.miss_outputs(job, from as usize);
         }
@@ -98,12 +109,12 @@ impl Engine<'_> {
             if self.alive[source as usize] {
                 self.rig.use_disk(&mut load, source, bytes / reduces);
                 self.rig.send(&mut load, source, node, bytes / reduces);
-                if self.spills(job, data) {
+                if spills {
                     self.rig.use_disk(&mut load, node, bytes / reduces);
                 }
             }
         }
-        self.work(slot, Phase::Fetching, &load);
+        load
     }
 
     pub fn end_fetch(&mut self, slot: u32) {
