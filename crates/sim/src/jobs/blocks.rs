@@ -15,6 +15,8 @@ use crate::hdfs::sites::Sites;
 
 const SETS_PER_NODE: usize = 32;
 const FEWEST_SETS: usize = 1024;
+/// More would make no read any nearer.
+const MOST_REPLICAS: u16 = 16;
 const MOST_SETS: usize = 1 << 20;
 /// Each replica takes this much of its node's weight, so that weights need not be whole replicas.
 const REPLICA: u64 = 1 << 10;
@@ -33,7 +35,7 @@ impl Blocks {
     /// At least one machine must be in service.
     pub fn deal(&Scenario { machines, layout, workload, .. }: &Scenario, random: &mut Random) -> Self {
         let weights = weights(machines, layout);
-        let copies = usize::from(machines.replication)
+        let copies = usize::from(machines.replication.min(MOST_REPLICAS))
             .clamp(1, weights.iter().filter(|&&weight| weight > 0.0).count());
         let deck = (SETS_PER_NODE * machines.nodes.len()).clamp(FEWEST_SETS, MOST_SETS);
         let floor = floor(machines);
