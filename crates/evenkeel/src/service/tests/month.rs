@@ -18,7 +18,6 @@ fn resident_kb() -> Option<u64> {
 }
 
 #[test]
-#[ignore = "has yet to be run to its end"]
 fn a_month_passes_without_churn_harm_or_growth() {
     let settings = format!("windows = '22:00-06:00'\ninterval = '30m'\nkeep_runs = {KEPT_RUNS}");
     let it = Instance::new("--policy utilization --threshold 5", &settings);
