@@ -5,7 +5,6 @@ use crate::scratch::Scratch;
 use crate::server::{HOSTILE, write_hostile};
 
 #[test]
-#[ignore = "has yet to be run to its end"]
 fn each_report_stands_alone_and_keeps_hostile_names_as_text() {
     let (scratch, reports, browser) = (Scratch::new(), tempfile::tempdir().unwrap(), Browser::start());
     write_hostile(&scratch);
