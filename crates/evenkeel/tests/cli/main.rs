@@ -5,6 +5,8 @@ mod balance;
 mod balancer;
 mod check;
 mod demo;
+mod manual;
+mod paths;
 mod plan;
 mod scratch;
 mod settings;

@@ -1,6 +1,6 @@
 //! Files saved by the first release open in every later one. The fixtures are never saved anew.
 
-use evenkeel_core::{Plan, Snapshot, Stored};
+use evenkeel_core::{Plan, Rules, Snapshot, Stored};
 use serde_json::Value;
 
 use crate::scratch::{Scratch, number};
@@ -31,6 +31,7 @@ fn assert_opens_whole<T: Stored>(text: &str) {
 fn version_1_opens_whole_and_runs() {
     assert_opens_whole::<Snapshot>(SNAPSHOT);
     assert_opens_whole::<Plan>(PLAN);
+    assert_opens_whole::<Rules>(include_str!("fixtures/rules-v1.json"));
     let scratch = Scratch::new();
     let run = scratch.write("s.json", SNAPSHOT).write("p.json", PLAN).json("apply p.json --cluster s.json");
     assert!(run["ending"] == "done" && number(&run, "bytes_moved") > 0.0, "{run}");
