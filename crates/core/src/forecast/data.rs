@@ -36,7 +36,10 @@ impl PlannedData {
             },
             before: each(&|node| node.shares.iter().filter(is_in_set).map(|share| share.used_bytes).sum()),
             after: each(&|node| node.shares.iter().filter(is_in_set).map(|share| share.planned_bytes).sum()),
-            makeup: stored.into_iter().map(|(layout, bytes)| BlockClass { layout, share: bytes / total }).collect(),
+            makeup: stored
+                .into_iter()
+                .map(|(layout, bytes)| BlockClass { layout, share: bytes / total })
+                .collect(),
         }
     }
 }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::level::{Vessel, pour};
 use crate::quantity::quoted;
 use crate::{
-    MAX_NODES, Node, NodeFilter, NodeFilters, NodeList, Scan, Snapshot, Storage, StorageType, Survey, Topology,
-    human,
+    MAX_NODES, Node, NodeFilter, NodeFilters, NodeList, Scan, Snapshot, Storage, StorageType, Survey,
+    Topology, human,
 };
 
 /// Takes the place of the cluster's id, so that no plan for it fits a cluster that exists.

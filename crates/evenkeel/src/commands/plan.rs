@@ -22,7 +22,9 @@ pub fn run(args: &PlanArgs, typed: &Typed) -> Result<Exit> {
 
     let changed = change.map(|change| change.apply(&today)).transpose()?;
     let (cluster, mut plan, todays_plan) = match &changed {
-        Some(cluster) => (cluster, paced(Plan::new(cluster, &todays_plan.options), &inputs.settings), Some(todays_plan)),
+        Some(cluster) => {
+            (cluster, paced(Plan::new(cluster, &todays_plan.options), &inputs.settings), Some(todays_plan))
+        }
         None => (&today, todays_plan, None),
     };
     let beside = todays_plan.as_ref().map(|plan| (&today, plan));

@@ -46,6 +46,10 @@ impl BuiltIn {
 /// An input that keeps every container of the cluster busy for several waves of maps.
 pub fn usual_input_bytes(machines: &Machines, defaults: &JobDefaults) -> u64 {
     let serving = machines.nodes.iter().filter(|node| node.in_service);
-    let containers = serving.map(|node| node.yarn_memory / defaults.map_memory()).fold(0, u64::saturating_add);
-    containers.saturating_mul(USUAL_WAVES).clamp(USUAL_WAVES, MOST_USUAL_BLOCKS).saturating_mul(machines.block_size)
+    let containers =
+        serving.map(|node| node.yarn_memory / defaults.map_memory()).fold(0, u64::saturating_add);
+    containers
+        .saturating_mul(USUAL_WAVES)
+        .clamp(USUAL_WAVES, MOST_USUAL_BLOCKS)
+        .saturating_mul(machines.block_size)
 }

@@ -17,7 +17,11 @@ pub(super) fn read(text: &str, machines: &Machines, defaults: &JobDefaults) -> R
         counted = start;
         let Some(value) = values.next() else { break };
         let value = value.map_err(|error| {
-            let problem = if error.is_eof() { "the JSON ends early; restore the rest of the file" } else { "the JSON is not well formed; correct it" };
+            let problem = if error.is_eof() {
+                "the JSON ends early; restore the rest of the file"
+            } else {
+                "the JSON is not well formed; correct it"
+            };
             WorkloadError::in_line(error.line(), problem)
         })?;
         for object in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {

@@ -50,7 +50,11 @@ impl Trace {
     }
 
     /// Each job again, with the costs that its own tasks showed.
-    pub fn replaying(records: &[JobRecord], machines: &Machines, defaults: &JobDefaults) -> Result<Self, WorkloadError> {
+    pub fn replaying(
+        records: &[JobRecord],
+        machines: &Machines,
+        defaults: &JobDefaults,
+    ) -> Result<Self, WorkloadError> {
         Self::of_records(records, machines, defaults).checked()
     }
 
@@ -64,13 +68,17 @@ impl Trace {
         };
         let jobs: Vec<Job> = whole.map(replay).collect();
         let left_out = Some((records.len() - jobs.len()) as u64).filter(|&count| count > 0);
-        let note = |count| format!("The workload leaves out {} that failed or ran no task.", human::count(count, "job"));
+        let note = |count| {
+            format!("The workload leaves out {} that failed or ran no task.", human::count(count, "job"))
+        };
         Self { jobs, notes: left_out.map(note).into_iter().collect() }
     }
 
     fn checked(self) -> Result<Self, WorkloadError> {
         if self.jobs.is_empty() {
-            return Err(WorkloadError("it holds no job that ran to its end; give a trace or history that does".into()));
+            return Err(WorkloadError(
+                "it holds no job that ran to its end; give a trace or history that does".into(),
+            ));
         }
         Ok(self)
     }

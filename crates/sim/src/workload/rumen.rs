@@ -24,8 +24,10 @@ fn read_job(id: &str, job: &Value) -> Result<JobRecord, String> {
         }
     }
     let settings = &job["jobProperties"];
-    let setting = |key: &str| number(settings, key).ok().flatten().filter(|&figure| (1..1 << 30).contains(&figure));
-    let memory = |kind: &str| setting(&format!("mapreduce.{kind}.memory.mb")).map(|megabytes| megabytes << 20);
+    let setting =
+        |key: &str| number(settings, key).ok().flatten().filter(|&figure| (1..1 << 30).contains(&figure));
+    let memory =
+        |kind: &str| setting(&format!("mapreduce.{kind}.memory.mb")).map(|megabytes| megabytes << 20);
     let vcores = |kind: &str| setting(&format!("mapreduce.{kind}.cpu.vcores")).map(|vcores| vcores as u32);
     Ok(JobRecord {
         id: id.to_owned(),
@@ -50,8 +52,14 @@ fn has_succeeded(object: &Value, key: &str) -> bool {
 }
 
 /// `None` for one that never ran.
-fn read_attempt(attempt: &Value, task: &Value, kind: TaskKind, index: u32) -> Result<Option<Attempt>, String> {
-    let (Some(started), Some(finished)) = (number(attempt, "startTime")?, number(attempt, "finishTime")?) else {
+fn read_attempt(
+    attempt: &Value,
+    task: &Value,
+    kind: TaskKind,
+    index: u32,
+) -> Result<Option<Attempt>, String> {
+    let (Some(started), Some(finished)) = (number(attempt, "startTime")?, number(attempt, "finishTime")?)
+    else {
         return Ok(None);
     };
     let figure = |object, key| number(object, key).map(Option::unwrap_or_default);
@@ -66,9 +74,14 @@ fn read_attempt(attempt: &Value, task: &Value, kind: TaskKind, index: u32) -> Re
         finished: finished.max(started),
         succeeded: has_succeeded(attempt, "result"),
         split_hosts: list(task, "preferredLocations")?.iter().filter_map(holder).collect(),
-        bytes_read: Some(figure(attempt, "hdfsBytesRead")?).filter(|&bytes| bytes >= LEAST_INPUT_BYTES).unwrap_or(0),
+        bytes_read: Some(figure(attempt, "hdfsBytesRead")?)
+            .filter(|&bytes| bytes >= LEAST_INPUT_BYTES)
+            .unwrap_or(0),
         bytes_written: figure(attempt, "hdfsBytesWritten")?,
-        bytes_shuffled: figure(attempt, if kind == TaskKind::Map { "mapOutputBytes" } else { "reduceShuffleBytes" })?,
+        bytes_shuffled: figure(
+            attempt,
+            if kind == TaskKind::Map { "mapOutputBytes" } else { "reduceShuffleBytes" },
+        )?,
         cpu_millis: figure(usage, "cumulativeCpuUsage")?,
         peak_memory: figure(usage, "physicalMemoryUsage")?,
         ..Attempt::default()

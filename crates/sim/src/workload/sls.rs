@@ -56,15 +56,18 @@ impl Sls {
             if self.tasks > MAX_TASKS {
                 return Err(format!("the trace passes {MAX_TASKS} tasks; give a part of it"));
             }
-            let is_reduce = text(task, "container.type").is_some_and(|kind| kind.eq_ignore_ascii_case("reduce"));
+            let is_reduce =
+                text(task, "container.type").is_some_and(|kind| kind.eq_ignore_ascii_case("reduce"));
             let tasks = if is_reduce { &mut reduces } else { &mut maps };
             let size = container(task, "container")?;
             let largest = tasks.size.get_or_insert_with(|| size.clone());
             if *largest != size {
                 self.job_of_mixed_sizes.get_or_insert_with(|| id.to_owned());
-                (largest.memory, largest.vcores) = (largest.memory.max(size.memory), largest.vcores.max(size.vcores));
+                (largest.memory, largest.vcores) =
+                    (largest.memory.max(size.memory), largest.vcores.max(size.vcores));
             }
-            let timed = TimedTask { seconds: seconds(task)?, hosts: self.node_of(task).into_iter().collect() };
+            let timed =
+                TimedTask { seconds: seconds(task)?, hosts: self.node_of(task).into_iter().collect() };
             tasks.tasks.extend(std::iter::repeat_n(timed, count as usize));
         }
         let usual = Job::new(id, Work::Timed { maps: maps.tasks, reduces: reduces.tasks });
@@ -93,9 +96,17 @@ impl Sls {
     }
 
     pub fn into_trace(self) -> Trace {
-        let host = |host: String| format!("Tasks that ask for a host outside the cluster, such as {}, run anywhere.", quoted(&host));
-        let sizes = |job: String| format!("Where a job's maps or reduces differ in size, as in {}, all get the largest.", quoted(&job));
-        let notes = self.unknown_host.map(host).into_iter().chain(self.job_of_mixed_sizes.map(sizes)).collect();
+        let host = |host: String| {
+            format!("Tasks that ask for a host outside the cluster, such as {}, run anywhere.", quoted(&host))
+        };
+        let sizes = |job: String| {
+            format!(
+                "Where a job's maps or reduces differ in size, as in {}, all get the largest.",
+                quoted(&job)
+            )
+        };
+        let notes =
+            self.unknown_host.map(host).into_iter().chain(self.job_of_mixed_sizes.map(sizes)).collect();
         Trace { jobs: self.jobs, notes }
     }
 }
@@ -104,7 +115,8 @@ fn seconds(task: &Value) -> Result<f64, String> {
     let (start, end) = (number(task, "container.start.ms")?, number(task, "container.end.ms")?);
     let duration = number(task, "container.duration.ms")?.or(number(task, "duration.ms")?);
     let millis = duration.or_else(|| end?.checked_sub(start?));
-    Ok(millis.ok_or("a task has no duration; give container.duration.ms, or an end after its start")? as f64 / 1000.0)
+    Ok(millis.ok_or("a task has no duration; give container.duration.ms, or an end after its start")? as f64
+        / 1000.0)
 }
 
 fn container(object: &Value, prefix: &str) -> Result<Container, String> {

@@ -38,7 +38,9 @@ impl FromStr for Spec {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // A file's name may hold commas, so the options start at the first part that looks like one.
-        let is_option = |part: &str| part.split_once('=').is_some_and(|(key, _)| key.trim().chars().all(char::is_alphabetic));
+        let is_option = |part: &str| {
+            part.split_once('=').is_some_and(|(key, _)| key.trim().chars().all(char::is_alphabetic))
+        };
         let start = text.match_indices(',').map(|(at, _)| at).find(|&at| is_option(&text[at + 1..]));
         let (source, options) = text.split_at(start.unwrap_or(text.len()));
         let mut spec = Self::of(origin(source.trim())?);
@@ -54,7 +56,9 @@ fn origin(source: &str) -> Result<Origin, String> {
     let (name, size) = source.split_once(':').map_or((source, None), |(name, size)| (name, Some(size)));
     match BuiltIn::ALL.into_iter().find(|job| job.name().eq_ignore_ascii_case(name.trim())) {
         Some(job) => Ok(Origin::BuiltIn(job, size.map(size_above_zero).transpose()?)),
-        None if source.is_empty() => Err("name a file, a folder, an address, wordcount, grep or terasort".into()),
+        None if source.is_empty() => {
+            Err("name a file, a folder, an address, wordcount, grep or terasort".into())
+        }
         None => Ok(Origin::Path(source.into())),
     }
 }
@@ -72,22 +76,43 @@ fn above_zero<T: FromStr + PartialOrd + Default>(key: &str, text: &str) -> Resul
 impl Spec {
     /// The source's jobs as they are.
     pub fn of(origin: Origin) -> Self {
-        Self { origin, queue: None, label: None, user: None, id: None, delay_seconds: 0.0, memory: None, vcores: None, first: None, scale: None }
+        Self {
+            origin,
+            queue: None,
+            label: None,
+            user: None,
+            id: None,
+            delay_seconds: 0.0,
+            memory: None,
+            vcores: None,
+            first: None,
+            scale: None,
+        }
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
             "label" => self.label = Some(value.into()),
-            _ if OPTIONS.contains(&key) && value.is_empty() => return Err(format!("{key} has no value; write {key}=VALUE")),
+            _ if OPTIONS.contains(&key) && value.is_empty() => {
+                return Err(format!("{key} has no value; write {key}=VALUE"));
+            }
             "queue" => self.queue = Some(value.into()),
             "user" => self.user = Some(value.into()),
             "id" => self.id = Some(value.into()),
-            "at" => self.delay_seconds = parse_duration(value).map_err(|error| error.to_string())?.as_secs_f64(),
+            "at" => {
+                self.delay_seconds = parse_duration(value).map_err(|error| error.to_string())?.as_secs_f64()
+            }
             "memory" => self.memory = Some(size_above_zero(value)?),
             "vcores" => self.vcores = above_zero(key, value)?,
             "first" => self.first = above_zero(key, value)?,
             "scale" => self.scale = above_zero(key, value)?,
-            _ => return Err(format!("{} is no option of a workload; choose from {}", quoted(key), OPTIONS.join(", "))),
+            _ => {
+                return Err(format!(
+                    "{} is no option of a workload; choose from {}",
+                    quoted(key),
+                    OPTIONS.join(", ")
+                ));
+            }
         }
         match (self.memory, self.scale) {
             (Some(..0x10_0000), _) => Err("memory is under 1 MB; give its unit, as in 2GB".into()),
@@ -104,7 +129,9 @@ impl Spec {
         }
         for job in jobs {
             job.submit_seconds += self.delay_seconds;
-            for (field, given) in [(&mut job.queue, &self.queue), (&mut job.user, &self.user), (&mut job.id, &self.id)] {
+            for (field, given) in
+                [(&mut job.queue, &self.queue), (&mut job.user, &self.user), (&mut job.id, &self.id)]
+            {
                 given.iter().for_each(|given| field.clone_from(given));
             }
             if let Some(label) = &self.label {
@@ -131,6 +158,8 @@ fn rescale(work: &mut Work, scale: f64) {
                 Input::Splits(splits) => splits.iter_mut().for_each(|split| scaled(&mut split.bytes)),
             }
         }
-        Work::Timed { maps, reduces } => maps.iter_mut().chain(reduces).for_each(|task| task.seconds *= scale),
+        Work::Timed { maps, reduces } => {
+            maps.iter_mut().chain(reduces).for_each(|task| task.seconds *= scale)
+        }
     }
 }

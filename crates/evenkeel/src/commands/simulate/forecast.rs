@@ -31,7 +31,12 @@ impl OwnWorkload {
     }
 
     /// With notes for the user.
-    pub fn forecast(self, args: &ForecastArgs, (cluster, plan): Planned, today: Option<Planned>) -> Result<(Forecast, Vec<String>)> {
+    pub fn forecast(
+        self,
+        args: &ForecastArgs,
+        (cluster, plan): Planned,
+        today: Option<Planned>,
+    ) -> Result<(Forecast, Vec<String>)> {
         let Self(mut setting) = self;
         Setting::check_labels(&args.non_exclusive, cluster)?;
         let scheduler = setting.own_scheduler()?;

@@ -33,7 +33,10 @@ pub fn run(args: &SimulateArgs) -> Result<Exit> {
     let trials = trials::run(&mut setting, &variants, most_spans)?;
     if let Some(path) = &args.timeline {
         let first = &trials.runs[0];
-        files::save_text(path, &timeline::svg(first, &trials.first_machines, &trials.spans, trials.containers))?;
+        files::save_text(
+            path,
+            &timeline::svg(first, &trials.first_machines, &trials.spans, trials.containers),
+        )?;
         output::log(&format!("Saved the timeline as {}.", path.display()));
     }
     let comparison = Comparison {

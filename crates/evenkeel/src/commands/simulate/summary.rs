@@ -23,7 +23,8 @@ impl Summary {
         if let Some((job, why)) = all().find_map(|job| Some((job, job.failure.as_ref()?))) {
             return Err(format!("job {} fails in the model: {why}", job.id));
         }
-        let over_seeds = |figure: &dyn Fn(&[JobOutcome]) -> f64| spread(seeds.iter().map(|jobs| figure(jobs)));
+        let over_seeds =
+            |figure: &dyn Fn(&[JobOutcome]) -> f64| spread(seeds.iter().map(|jobs| figure(jobs)));
         let first_submit = |jobs: &[JobOutcome]| spread(jobs.iter().map(|job| job.submit_seconds)).least;
         let job_times = |(place, job): (usize, &evenkeel_sim::jobs::Job)| {
             let outcomes = || seeds.iter().map(move |jobs| &jobs[place]);
@@ -47,7 +48,9 @@ impl Summary {
             labels: variant.labels,
             bytes_to_move: variant.bytes_to_move,
             job_seconds: over_seeds(&|jobs| spread(jobs.iter().map(JobOutcome::seconds)).mean),
-            total_seconds: over_seeds(&|jobs| spread(jobs.iter().map(|job| job.finish_seconds)).most - first_submit(jobs)),
+            total_seconds: over_seeds(&|jobs| {
+                spread(jobs.iter().map(|job| job.finish_seconds)).most - first_submit(jobs)
+            }),
             waiting_seconds: spread(all().map(|job| job.waiting_seconds)).mean,
             locality: locality(all()),
             bottleneck: bottleneck(all()),
@@ -68,7 +71,9 @@ fn spread(figures: impl Iterator<Item = f64>) -> Spread {
 fn locality<'a>(jobs: impl Iterator<Item = &'a JobOutcome>) -> Option<MapLocality> {
     let mut sums = [0.0; 3];
     for job in jobs {
-        sums.iter_mut().zip([job.node_local, job.rack_local, job.off_switch]).for_each(|(sum, maps)| *sum += f64::from(maps));
+        sums.iter_mut()
+            .zip([job.node_local, job.rack_local, job.off_switch])
+            .for_each(|(sum, maps)| *sum += f64::from(maps));
     }
     let all: f64 = sums.iter().sum();
     let [node, rack, off_switch] = sums.map(|maps| maps / all);

@@ -35,7 +35,10 @@ pub fn choose<'a>(
     let cluster = changed.unwrap_or(today);
     Setting::check_labels(&args.forecast.non_exclusive, cluster)?;
     let policies = args.policy.policy.map_or(Policy::ALL.to_vec(), |policy| vec![policy]);
-    let layouts = or_else(&args.layout, [LayoutName::Current].into_iter().chain(policies.into_iter().map(LayoutName::Of)));
+    let layouts = or_else(
+        &args.layout,
+        [LayoutName::Current].into_iter().chain(policies.into_iter().map(LayoutName::Of)),
+    );
     let is_survey = args.layout.is_empty() && args.scheduler.is_empty() && args.labels.is_empty();
     let schedulers = match args.scheduler[..] {
         [] => vec![setting.own_scheduler()?],
@@ -62,10 +65,17 @@ pub fn choose<'a>(
     }
     let first = variants[0].clone();
     for scheduler in SchedulerKind::ALL.into_iter().filter(|&other| is_survey && other != first.scheduler) {
-        variants.push(Variant { scheduler, labels: labels_under(scheduler)[0], is_extra: true, ..first.clone() });
+        variants.push(Variant {
+            scheduler,
+            labels: labels_under(scheduler)[0],
+            is_extra: true,
+            ..first.clone()
+        });
     }
     if has_labels && variants.iter().any(|variant| variant.scheduler != SchedulerKind::Capacity) {
-        setting.notes.push("Only the Capacity scheduler places containers by label, so the others run without.".into());
+        setting.notes.push(
+            "Only the Capacity scheduler places containers by label, so the others run without.".into(),
+        );
     }
     if changed.is_some() {
         let as_it_is = laid_out(today, LayoutName::Current, options, first.scheduler);
@@ -80,17 +90,33 @@ fn or_else<T: Copy + PartialEq>(given: &[T], usual: impl IntoIterator<Item = T>)
     if given.is_empty() { usual.into_iter().collect() } else { firsts.map(|(_, &value)| value).collect() }
 }
 
-fn laid_out<'a>(cluster: &'a Snapshot, layout: LayoutName, options: &PlanOptions, scheduler: SchedulerKind) -> Variant<'a> {
+fn laid_out<'a>(
+    cluster: &'a Snapshot,
+    layout: LayoutName,
+    options: &PlanOptions,
+    scheduler: SchedulerKind,
+) -> Variant<'a> {
     let policy = if let LayoutName::Of(policy) = layout { policy } else { options.policy };
     let options = PlanOptions { policy, ..options.clone() };
     let plan = Plan::new(cluster, &options);
     let data = PlannedData::of(cluster, &plan);
     let (held, bytes_to_move) = match layout {
         LayoutName::Current => (data.before, 0),
-        LayoutName::Of(_) if data.after.iter().all(|&bytes| bytes == 0) => (first_targets(cluster, &options), 0),
+        LayoutName::Of(_) if data.after.iter().all(|&bytes| bytes == 0) => {
+            (first_targets(cluster, &options), 0)
+        }
         LayoutName::Of(_) => (data.after, plan.bytes_to_move),
     };
-    Variant { cluster, is_today: false, layout, held, bytes_to_move, scheduler, labels: None, is_extra: false }
+    Variant {
+        cluster,
+        is_today: false,
+        layout,
+        held,
+        bytes_to_move,
+        scheduler,
+        labels: None,
+        is_extra: false,
+    }
 }
 
 /// Where the policy wants the first data of an empty cluster.

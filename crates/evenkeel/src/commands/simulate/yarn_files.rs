@@ -42,7 +42,8 @@ pub fn read(
             site.add_file(&file)?;
         }
     }
-    let in_folder = |name: &str| source.folder.as_ref().map(|folder| folder.join(name)).filter(|file| file.exists());
+    let in_folder =
+        |name: &str| source.folder.as_ref().map(|folder| folder.join(name)).filter(|file| file.exists());
     // Two trees of queues do not merge, so one that is given replaces the cluster's.
     let has_queues = site.is_set(QUEUES_KEY);
     let mut settings = stored.clone().filter(|_| !has_queues).unwrap_or_default();
@@ -62,13 +63,16 @@ pub fn read(
         let beside = named.as_ref().and_then(|path| in_folder(Path::new(path).file_name()?.to_str()?));
         let file = named.as_deref().map_or_else(|| in_folder(FAIR_FILE), |path| in_folder(path).or(beside));
         if let (None, Some(path)) = (&file, named) {
-            notes.push(format!("The Fair scheduler's queues are in {path}, which is not here. Give it with --yarn-conf."));
+            notes.push(format!(
+                "The Fair scheduler's queues are in {path}, which is not here. Give it with --yarn-conf."
+            ));
         }
         fair = file.map(|file| read_text(&file)).transpose()?;
     }
     let is_for_jobs = |(key, _): &(String, String)| JOB_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
     let (jobs, rest): (_, BTreeMap<_, _>) = settings.into_iter().partition(is_for_jobs);
-    let (capacity_scheduler, yarn_site) = rest.into_iter().partition(|(key, _)| key.starts_with(CAPACITY_PREFIX));
+    let (capacity_scheduler, yarn_site) =
+        rest.into_iter().partition(|(key, _)| key.starts_with(CAPACITY_PREFIX));
     Ok(YarnFiles { scheduler: SchedulerFiles { yarn_site, capacity_scheduler, fair_scheduler: fair }, jobs })
 }
 
@@ -77,7 +81,12 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let files: Vec<PathBuf> = FILES.iter().map(|name| path.join(name)).filter(|file| file.exists()).collect();
-    ensure!(!files.is_empty(), "{} holds none of {}; give --yarn-conf their folder", path.display(), FILES.join(", "));
+    ensure!(
+        !files.is_empty(),
+        "{} holds none of {}; give --yarn-conf their folder",
+        path.display(),
+        FILES.join(", ")
+    );
     Ok(files)
 }
 

@@ -12,6 +12,9 @@ use evenkeel_mover::Cluster;
 use futures_util::stream::{self, StreamExt};
 use rustc_hash::FxHashMap;
 
+/// A node's volumes, or why it has none to time.
+type Found = Result<Vec<Volume>, String>;
+
 use self::cold::Volume;
 use super::LiveCluster;
 use super::session::{PROBES_AT_ONCE, Session};
@@ -70,7 +73,7 @@ impl Gauge for LiveGauge<'_> {
         };
         let found = self.ask(wanted.iter().map(find).collect(), LISTINGS_AT_ONCE);
         self.volumes.clear();
-        let keep = |(&(id, _), found): (&(NodeId, usize), Option<Result<Vec<Volume>, String>>)| {
+        let keep = |(&(id, _), found): (&(NodeId, usize), Option<Found>)| {
             let volumes = found.ok_or("the NameNode did not list its blocks in time")??;
             Ok(self.volumes.entry(id).or_insert(volumes.into_iter().map(Arc::new).collect()).len())
         };
