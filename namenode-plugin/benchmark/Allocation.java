@@ -31,6 +31,7 @@ import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocols;
 import org.apache.hadoop.hdfs.server.protocol.SlowDiskReports;
 import org.apache.hadoop.hdfs.server.protocol.SlowPeerReports;
 import org.apache.hadoop.hdfs.server.protocol.StorageReport;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.util.VersionInfo;
 
 /**
@@ -169,6 +170,12 @@ public final class Allocation {
   }
 
   public static void main(String[] args) throws Exception {
+    // The NameNodes' threads would keep a failed run alive.
+    Thread.currentThread().setUncaughtExceptionHandler((thread, fault) -> {
+      fault.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    });
+    DefaultMetricsSystem.setMiniClusterMode(true);
     int nodes = Integer.parseInt(args[1]);
     List<String> racks = new ArrayList<>();
     for (int at = 0; at < nodes; at++) {
