@@ -5,7 +5,7 @@ use evenkeel_lab::{Lab, MIB, Node, Protection, Security, Spec, Yarn};
 
 use crate::file_store;
 use crate::judge::Judge;
-use crate::shell::{Shell, node};
+use crate::shell::{Shell, assert_mentions, node};
 
 pub fn two_hosts(yarn: Yarn) -> Spec {
     let nodes = ["big", "small"].map(|name| Node::new(name, 10 * MIB));
@@ -111,10 +111,8 @@ fn a_refusal_by_the_scheduler_leaves_nothing_behind() -> Result<()> {
     let lab = two_hosts(yarn).start()?;
     let (shell, judge) = (Shell::of(&lab)?, Judge::of(&lab, 0)?);
     let at_first = judge.labelling()?;
-    shell.refuses(
-        "labels apply --label y=big --queues default:90,extra:10",
-        &["nothing was changed", "refuses"],
-    )?;
+    let ran = shell.run("labels apply --label y=big --queues default:90,extra:10")?;
+    assert_mentions(&ran.exits(1).err, &["nothing was changed", "MISTYPED"]);
     assert_eq!(judge.labelling()?, at_first);
     shell.run("labels revert")?.exits(0).says("Nothing to revert");
     Ok(())

@@ -56,6 +56,21 @@ struct Partition {
     weight: Scalar,
     configured_min_resource: Option<Resource>,
     pending: Option<Resource>,
+    queue_capacity_vector_info: Option<Vector>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Vector {
+    /// Such as `[memory-mb=30.0%,vcores=30.0%]`.
+    configured_capacity_vector: Scalar,
+}
+
+impl Vector {
+    fn percent_of_memory(&self) -> Option<f64> {
+        let (_, rest) = self.configured_capacity_vector.0.split_once("memory-mb=")?;
+        rest.split([',', ']']).next()?.strip_suffix('%')?.parse().ok()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -88,7 +103,11 @@ impl QueueInfo {
         let awaited = partitions(self.resources)
             .filter(|it| it.pending.as_ref().is_some_and(|pending| pending.memory.amount() > 0.0));
         let capacities = partitions(self.capacities).map(|partition| {
-            let capacity = partition.configured(&self.mode.0);
+            // Hadoop 3.3 shows the root as if it were configured in absolute resources.
+            let capacity = match path.as_str() {
+                ROOT_QUEUE => Capacity::Percent(partition.capacity.amount()),
+                _ => partition.configured(&self.mode.0),
+            };
             (partition.partition_name.into_label().unwrap_or(UNLABELLED.into()), capacity)
         });
         let mut queue = Queue {
@@ -120,12 +139,14 @@ impl Partition {
         let least = self.configured_min_resource.as_ref();
         let (megabytes, vcores) =
             least.map_or((0, 0), |it| (it.memory.amount() as u64, it.v_cores.amount() as u64));
+        // Outside the legacy mode, `capacity` is rounded to whole containers, and partitions may differ in mode.
+        let configured = self.queue_capacity_vector_info.as_ref().and_then(Vector::percent_of_memory);
         if mode == "absolute" || (mode.is_empty() && megabytes > 0) {
             Capacity::Absolute { megabytes, vcores }
-        } else if mode == "weight" || self.weight.amount() > 0.0 {
+        } else if (mode == "weight" && configured.is_none()) || self.weight.amount() > 0.0 {
             Capacity::Weight(self.weight.amount())
         } else {
-            Capacity::Percent(self.capacity.amount())
+            Capacity::Percent(configured.unwrap_or(self.capacity.amount()))
         }
     }
 }
