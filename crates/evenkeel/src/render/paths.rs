@@ -23,6 +23,8 @@ pub struct PathScan<'a> {
     /// With every node at its target, or as it lies if that is no better.
     best_seconds: f64,
     scan_against_best: f64,
+    /// The most that any node holds, over its target. It rests on no model.
+    fullest_against_target: f64,
 }
 
 pub fn scans<'a>(snapshot: &Snapshot, plan: &'a Plan) -> Vec<PathScan<'a>> {
@@ -30,7 +32,10 @@ pub fn scans<'a>(snapshot: &Snapshot, plan: &'a Plan) -> Vec<PathScan<'a>> {
         return Vec::new();
     }
     let scanners = Scanners::new(snapshot, &Figures::of(snapshot), plan.options.scan_rate);
-    let scans = (0..).zip(&plan.sets).map(|(at, set)| {
+    let scans = (0..).zip(&plan.sets).filter(|(_, set)| set.blocks > 0).map(|(at, set)| {
+        let shares = plan.shares().filter(|it| it.lane.blocks == BlockSet::Set(at));
+        let of_target =
+            |it: &Share| it.used_bytes as f64 / it.target_bytes.max(set.largest_replica_bytes).max(1) as f64;
         let seconds = |bytes: fn(&Share) -> u64| {
             let held = |node: &NodePlan| {
                 node.shares.iter().filter(|it| it.lane.blocks == BlockSet::Set(at)).map(bytes).sum()
@@ -49,6 +54,7 @@ pub fn scans<'a>(snapshot: &Snapshot, plan: &'a Plan) -> Vec<PathScan<'a>> {
             scan_seconds,
             best_seconds,
             scan_against_best: if best_seconds > 0.0 { scan_seconds / best_seconds } else { 1.0 },
+            fullest_against_target: shares.map(of_target).fold(0.0, f64::max),
         }
     });
     scans.collect()
@@ -65,6 +71,7 @@ pub fn write(page: &mut Page, scans: &[PathScan]) {
         Right("SCAN"),
         Right("AT BEST"),
         Right("RATIO"),
+        Right("FULLEST"),
     ]);
     for scan in scans {
         table.row(vec![
@@ -74,9 +81,12 @@ pub fn write(page: &mut Page, scans: &[PathScan]) {
             human::duration(scan.scan_seconds),
             human::duration(scan.best_seconds),
             format!("{:.2}", scan.scan_against_best),
+            format!("{:.2}", scan.fullest_against_target),
         ]);
     }
     table.write(page);
-    page.line("Scan times are modelled.");
+    page.line(
+        "Scan times are modelled. FULLEST is the most that any node holds of the path, over its target.",
+    );
     page.gap();
 }

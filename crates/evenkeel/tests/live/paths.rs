@@ -50,7 +50,8 @@ fn a_path_follows_speed_and_what_is_left_alone_stays() -> Result<()> {
     lab.set_times(&input[0], long_ago, long_ago)?;
 
     let status = shell.json("status --nodes nodes.csv --path /input/ --path /gone", 0)?;
-    assert!(number(&status["paths"][0], "scan_against_best") > 1.0, "{}", status["paths"]);
+    assert_eq!(number(&status["paths"][0], "fullest_against_target"), 2.5);
+    assert!(status["paths"][1].is_null());
     assert_eq!(status["notes"].to_string().matches("/gone").count(), 1);
     shell.refuses("balance --nodes nodes.csv --path /gone", &["/gone"])?;
     shell.run("plan --nodes nodes.csv --path /input --save plan.json")?.exits(0).fits_100_columns();
