@@ -95,6 +95,8 @@ pub struct Distribution {
     java_home: Option<PathBuf>,
     jars: String,
     build: PathBuf,
+    /// A JVM crashes on an archive of the older versions' classes.
+    takes_archives: bool,
 }
 
 impl Distribution {
@@ -144,7 +146,10 @@ impl Distribution {
             compile(sources, &hadoop_jars, draft.path())?;
             fs::rename(draft.path(), &build)?;
         }
-        Ok(Self { java_home, jars: format!("{}:{hadoop_jars}", build.join("lab.jar").display()), build })
+        let takes_archives =
+            java_home.is_none() && !["2.", "3.3."].iter().any(|old| version.starts_with(old));
+        let jars = format!("{}:{hadoop_jars}", build.join("lab.jar").display());
+        Ok(Self { java_home, jars, build, takes_archives })
     }
 
     /// `java` for a daemon or a command, with these last on its class path.
@@ -194,7 +199,7 @@ impl Distribution {
     }
 
     fn wants_archive(&self, role: Role) -> bool {
-        self.java_home.is_none() && !self.archive(role).exists()
+        self.takes_archives && !self.archive(role).exists()
     }
 
     /// Makes a JVM list its classes for [`Self::archive_classes`], until there is an archive.
