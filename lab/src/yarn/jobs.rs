@@ -40,13 +40,7 @@ impl Job {
         })
     }
 
-    /// Writes rows of 100 bytes.
-    pub fn tera_gen(rows: u64, maps: u32, output: &str) -> Self {
-        let job = Self::tera("TeraGen", output).over_rows(rows, maps);
-        job.set("mapreduce.job.map.class", format!("{EXAMPLES}.terasort.TeraGen$SortGenMapper"))
-    }
-
-    /// For input from [`Job::tera_gen`] or any noise in whole rows. It uses TeraSort's simple
+    /// For any noise in whole rows of 100 bytes. It uses TeraSort's simple
     /// partitioner, as the keys are even and the other's sample would be much of a small input.
     pub fn tera_sort(input: &str, output: &str, reducers: u32) -> Self {
         Self::tera("TeraSort", output)
