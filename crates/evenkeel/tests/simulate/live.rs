@@ -44,7 +44,6 @@ fn assert_agrees(record: &JobRecord, report: &JobReport) {
 }
 
 #[test]
-#[ignore = "runs two real jobs, and has not yet been seen to pass"]
 fn files_and_the_server_tell_of_the_same_jobs() -> Result<()> {
     let yarn = Yarn::new()
         .node("one", 6144, 6)
