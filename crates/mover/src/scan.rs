@@ -25,7 +25,7 @@ pub fn save_rules(cluster: &mut dyn Cluster, rules: &Rules) -> Result<(), Cluste
     cluster.set_record(RULES_RECORD, Some(rules.to_json()).filter(|_| *rules != Rules::default()).as_deref())
 }
 
-/// Walks `path` in every pool, and says whether any has it.
+/// Walks `path` in every pool that has it. If none has, the error is [`ErrorKind::NotFound`].
 pub(crate) fn walk_pools(
     cluster: &mut dyn Cluster,
     snapshot: &Snapshot,

@@ -1,6 +1,7 @@
 //! `evenkeel check`.
 
 use anyhow::Result;
+use evenkeel_core::outermost;
 use evenkeel_mover::{self as mover, Ending, Findings, Interrupt};
 
 use crate::args::CheckArgs;
@@ -60,12 +61,4 @@ pub fn run(args: &CheckArgs) -> Result<Exit> {
         Exit::Done if !findings.files.is_empty() => Exit::FellShort,
         exit => exit,
     })
-}
-
-/// Leaves out each path that lies inside another, so that no file is counted twice.
-fn outermost(paths: &[String]) -> Vec<String> {
-    let mut paths: Vec<&std::path::Path> = paths.iter().map(AsRef::as_ref).collect();
-    paths.sort_unstable();
-    paths.dedup_by(|later, earlier| later.starts_with(earlier));
-    paths.into_iter().map(|path| path.display().to_string()).collect()
 }
