@@ -4,7 +4,7 @@ mod cold;
 mod reading;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use evenkeel_core::speeds::{Counters, Gauge, Read, Sample};
 use evenkeel_core::{NodeId, Snapshot};
@@ -25,11 +25,13 @@ const LONGEST_ASKING: Duration = Duration::from_secs(20);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(4);
 /// Counters that rest on less reading than this say nothing of a node.
 const LEAST_READ_MILLIS: u64 = 60_000;
+/// A throttled DataNode learns that we hung up only on its next writes, and counts the transfer as open until then.
+const LINGER: Duration = Duration::from_secs(2);
 
 impl LiveCluster {
     /// The snapshot may come from another look at this cluster, but this one must have had its own.
     pub fn gauge<'a>(&'a self, snapshot: &'a Snapshot) -> impl Gauge + 'a {
-        LiveGauge { cluster: self, snapshot, volumes: FxHashMap::default() }
+        LiveGauge { cluster: self, snapshot, volumes: FxHashMap::default(), last_read: None }
     }
 }
 
@@ -37,6 +39,7 @@ struct LiveGauge<'a> {
     cluster: &'a LiveCluster,
     snapshot: &'a Snapshot,
     volumes: FxHashMap<NodeId, Vec<Arc<Volume>>>,
+    last_read: Option<Instant>,
 }
 
 impl LiveGauge<'_> {
@@ -83,13 +86,22 @@ impl Gauge for LiveGauge<'_> {
     fn read(&mut self, reads: &[Read]) -> Vec<Result<Sample, String>> {
         let of = |read: &Read| self.volumes.get(&read.node).and_then(|all| all.get(read.volumes.clone()));
         let volumes: Vec<&[Arc<Volume>]> = reads.iter().map(|read| of(read).unwrap_or_default()).collect();
-        self.cluster.tasks.block_on(reading::time(&self.cluster.session, &volumes))
+        let samples = self.cluster.tasks.block_on(reading::time(&self.cluster.session, &volumes));
+        self.last_read = Some(Instant::now());
+        samples
     }
 
     fn counters(&mut self, nodes: &[NodeId]) -> Vec<Counters> {
         let of = async |&id: &NodeId| Some(self.cluster.session.counters(self.own_id(id)?).await);
-        let answers = self.ask(nodes.iter().map(of).collect(), PROBES_AT_ONCE);
-        answers.into_iter().map(|counters| counters.flatten().unwrap_or_default()).collect()
+        loop {
+            let may_linger = self.last_read.is_some_and(|ended| ended.elapsed() < LINGER);
+            let answers = self.ask(nodes.iter().map(of).collect(), PROBES_AT_ONCE);
+            let counters: Vec<Counters> = answers.into_iter().map(|it| it.flatten().unwrap_or_default()).collect();
+            if !may_linger || counters.iter().all(|it| it.transfers.unwrap_or(0) == 0) {
+                return counters;
+            }
+            std::thread::sleep(LINGER / 4);
+        }
     }
 }
 
