@@ -209,7 +209,10 @@ impl Board {
             stock.looks_without_stranded += 1;
             return Sifted { usable: None, had_to_wait };
         }
-        usable.sort_by_key(|&(for_starved, worth, bytes, _)| (!for_starved, worth, std::cmp::Reverse(bytes)));
+        let node = self.seats[giver_at].node;
+        usable.sort_by_cached_key(|&(for_starved, worth, bytes, ref block)| {
+            (!for_starved, worth, std::cmp::Reverse(bytes), self.fast.turn(block, node))
+        });
         Sifted {
             usable: Some(usable.into_iter().take(MOST_KEPT).map(|(.., block)| block).collect()),
             had_to_wait,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use evenkeel_core::{Block, BlockSet, Plan, PoolId};
+use evenkeel_core::{Block, BlockSet, NodeId, Plan, PoolId};
 use rustc_hash::FxHashMap;
 
 use super::board::Board;
@@ -19,6 +19,8 @@ const LEAST_REST: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub(super) struct Supply {
     sweeps: FxHashMap<u16, Sweep>,
+    /// The part of its blocks of a set that a node had to give when this round of the sweep began.
+    dues: FxHashMap<(u16, NodeId), f64>,
     next_at: Duration,
 }
 
@@ -64,13 +66,25 @@ impl Supply {
                 held.entry(replica.node).and_modify(|blocks| blocks.push(block.clone()));
             }
         }
+        let is_whole = part.is_first && part.is_last;
+        if part.is_first {
+            self.dues.retain(|&(other, _), _| other != set);
+        }
         let mut had_to_wait = false;
         for giver in givers {
-            let blocks = held.remove(&board.seats[giver].node).unwrap_or_default();
-            let sifted =
-                board.sift(desk, giver, blocks, part.listed_at, starved, part.is_first && part.is_last);
+            let seat = &board.seats[giver];
+            let blocks = held.remove(&seat.node).unwrap_or_default();
+            let due = self.dues.entry((set, seat.node));
+            let due = *due.or_insert(seat.wants_out() as f64 / seat.share.used_bytes.max(1) as f64);
+            let quota = ((blocks.len() as f64 * due).ceil() as usize).max(1);
+            let sifted = board.sift(desk, giver, blocks, part.listed_at, starved, is_whole);
             had_to_wait |= sifted.had_to_wait;
-            if let Some(usable) = sifted.usable {
+            if let Some(mut usable) = sifted.usable {
+                // Each part gives its share, or the first folders would make all the moves and the last none.
+                if !is_whole {
+                    let stranded = usable.iter().filter(|block| board.fast.is_stranded(block)).count();
+                    usable.truncate(quota.max(stranded));
+                }
                 board.seats[giver].stock.swept(usable, &part);
             }
             board.rank(giver);

@@ -1,5 +1,7 @@
 //! What a move does for jobs. A block with no replica on a fast node is the one that a scan waits for.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use evenkeel_core::{Block, NodeId, Plan, Policy};
 
 /// Nodes that differ by less than this are all alike.
@@ -38,6 +40,18 @@ impl FastNodes {
 
     pub fn is_stranded(&self, block: &Block) -> bool {
         !self.0.is_empty() && !block.replicas.iter().any(|replica| self.has(replica.node))
+    }
+
+    /// Among moves of one worth, the lowest goes first. That evens out the blocks' fast replicas, and scatters
+    /// the moves over the files: in a listing's order, a job's last maps would be left with all the slow ones.
+    pub fn turn(&self, block: &Block, source: NodeId) -> (isize, u64) {
+        if self.0.is_empty() {
+            return (0, 0);
+        }
+        let fast = block.replicas.iter().filter(|replica| self.has(replica.node)).count() as isize;
+        let mut scatter = DefaultHasher::new();
+        (block.key, source).hash(&mut scatter);
+        (if self.has(source) { -fast } else { fast }, scatter.finish())
     }
 
     pub fn worth(&self, block: &Block, source: NodeId, target: NodeId) -> Worth {

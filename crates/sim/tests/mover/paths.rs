@@ -91,6 +91,33 @@ fn a_path_too_large_to_list_at_once_is_swept_in_parts() {
 }
 
 #[test]
+fn the_last_files_of_a_path_gain_as_much_as_the_first() {
+    // One listing holds all of the first cluster's blocks, and a few in a hundred of the second's.
+    for (copies, used) in [(1, 20), (20, 150)] {
+        let six = two_kinds(3, (900, used), (900, used));
+        let copy = |(at, node): (usize, &Node)| {
+            let mut copy = Node::with_disk(&format!("n{at}"), "/r", node.capacity(), node.used());
+            copy.hardware = node.hardware.clone();
+            copy
+        };
+        let nodes = six.nodes.iter().cycle().take(6 * copies).enumerate().map(copy).collect();
+        let mut model = ModelCluster::new(&Snapshot { replication: 3, ..Snapshot::of(nodes) }, 1);
+        assert_eq!(run(&mut model, &only(&["/data"]), &RunSettings::default()).ending, Ending::Done);
+        model.run_until(model.now() + Duration::from_secs(15));
+        let mut on_slow = Vec::new();
+        let _ = model.walk(PoolId(0), "/data", &mut |file| {
+            let replicas = file.blocks.iter().flat_map(|block| &block.replicas);
+            on_slow.extend(replicas.map(|replica| replica.node.index() % 6 >= 3));
+            ControlFlow::Continue(())
+        });
+        for third in on_slow.chunks_exact(on_slow.len() / 3) {
+            let part = third.iter().filter(|&&is_slow| is_slow).count() as f64 / third.len() as f64;
+            assert!((0.16..=0.25).contains(&part), "{part} of a third's replicas are on slow nodes");
+        }
+    }
+}
+
+#[test]
 fn a_slow_node_outside_its_band_ends_near_its_target_however_long_the_run() {
     let mut model = ModelCluster::new(&two_kinds(1, (900, 360), (900, 360)), 1);
     let report = run(&mut model, &PlanOptions::default(), &RunSettings::default());
