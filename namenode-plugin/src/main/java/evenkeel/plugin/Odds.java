@@ -43,7 +43,7 @@ public final class Odds {
     if (rules != null) {
       rules.hosts.forEach((label, hosts) -> partitions.put(label, new Partition(
           seats.stream().filter(seat -> seat.names().anyMatch(hosts::contains)).collect(Collectors.toList()),
-          weights)));
+          seats.size(), weights)));
     }
   }
 

@@ -15,14 +15,21 @@ import org.apache.hadoop.net.NodeBase;
 public final class Partition {
   private final Set<DatanodeDescriptor> nodes = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Map<StorageType, Urn> urns = new EnumMap<>(StorageType.class);
+  private final boolean small;
 
   /** Without weights, which may be null, its nodes are drawn evenly. */
-  Partition(List<Seat> seats, Weights weights) {
+  Partition(List<Seat> seats, int clusterSize, Weights weights) {
+    small = seats.size() * 4 <= clusterSize;
     seats.forEach(seat -> nodes.add(seat.node));
     for (StorageType type : StorageType.values()) {
       urns.put(type, weights != null && weights.covers(type) ? weights.urn(seats, type, 1, 0)
           : new Urn(seats, seat -> seat.roomy.contains(type) ? 1 : 0));
     }
+  }
+
+  /** A plain draw would mostly miss it, so aiming at it from the start saves a try and adds little to its share. */
+  public boolean isSmall() {
+    return small;
   }
 
   Urn urn(StorageType type) {

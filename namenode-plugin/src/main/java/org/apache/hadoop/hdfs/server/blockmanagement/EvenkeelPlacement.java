@@ -66,7 +66,7 @@ public final class EvenkeelPlacement extends BlockPlacementPolicyDefault {
             returnChosen, excluded == null ? null : new HashSet<>(excluded), blockSize, policy, flags,
             types == null ? null : types.clone());
         int copies = chosen.isEmpty() ? count : 1;
-        Choice choice = new Choice(odds, copies, null);
+        Choice choice = new Choice(odds, copies, partition != null && partition.isSmall() ? partition : null);
         DatanodeStorageInfo[] targets = making(choice, place, writer);
         // Weights that force a replica onto a full node must not give it more than the default would.
         if (choice.fellOnFullNode()) {
