@@ -3,8 +3,9 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use evenkeel_mover::ErrorKind;
@@ -14,20 +15,26 @@ use crate::client::{Client, assert_error, only_address};
 /// Passes bytes to a daemon until it is frozen. After that it accepts connections and never answers.
 pub struct Relay {
     pub address: String,
-    frozen: Arc<AtomicBool>,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    frozen: AtomicBool,
+    delay_millis: AtomicU64,
 }
 
 impl Relay {
     pub fn to(daemon: String) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0")?;
-        let relay = Self { address: listener.local_addr()?.to_string(), frozen: Arc::default() };
-        let frozen = relay.frozen.clone();
+        let relay = Self { address: listener.local_addr()?.to_string(), state: Arc::default() };
+        let state = relay.state.clone();
         thread::spawn(move || -> Result<()> {
             for near in listener.incoming() {
                 let (near, far) = (near?, TcpStream::connect(&daemon)?);
                 for (from, to) in [(near.try_clone()?, far.try_clone()?), (far, near)] {
-                    let frozen = frozen.clone();
-                    thread::spawn(move || pass(from, to, &frozen));
+                    let state = state.clone();
+                    thread::spawn(move || pass(from, to, &state));
                 }
             }
             Ok(())
@@ -36,14 +43,20 @@ impl Relay {
     }
 
     pub fn freeze(&self) {
-        self.frozen.store(true, SeqCst);
+        self.state.frozen.store(true, SeqCst);
+    }
+
+    /// From now on, bytes take this long in each direction.
+    pub fn slow_down(&self, delay: Duration) {
+        self.state.delay_millis.store(delay.as_millis() as u64, SeqCst);
     }
 }
 
-fn pass(mut from: TcpStream, mut to: TcpStream, frozen: &AtomicBool) -> std::io::Result<()> {
+fn pass(mut from: TcpStream, mut to: TcpStream, state: &State) -> std::io::Result<()> {
     let mut buffer = [0; 4096];
     while let length @ 1.. = from.read(&mut buffer)? {
-        if !frozen.load(SeqCst) {
+        thread::sleep(Duration::from_millis(state.delay_millis.load(SeqCst)));
+        if !state.frozen.load(SeqCst) {
             to.write_all(&buffer[..length])?;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::Result;
 use evenkeel_core::{Move, NodeState, Placement, StorageType};
@@ -11,6 +11,7 @@ use evenkeel_mover::{Cluster, ErrorKind, Event, Outcome, Refusal, Request};
 
 use crate::child::{Job, run_job};
 use crate::client::*;
+use crate::stand_ins::Relay;
 
 const PERMITS: &str = "dfs.datanode.balance.max.concurrent.moves";
 
@@ -36,6 +37,7 @@ fn every_request_works_on_an_unsecured_cluster() -> Result<()> {
     observes(&lab, &client)?;
     lists(&lab, &mut client)?;
     walks(&lab, &mut client)?;
+    backs_off_from_a_slow_namenode(&lab)?;
     moves(&lab, &mut client)?;
     runs_out_of_permits(&lab, &mut client)?;
     drop(client);
@@ -113,6 +115,22 @@ fn walks(lab: &Lab, client: &mut Client) -> Result<()> {
     // The first page of the deleted folder may have been listed already.
     seen.retain(|path| path != "/tree/b/d");
     assert_eq!(seen, ["/tree/a", "/tree/z"]);
+    Ok(())
+}
+
+fn backs_off_from_a_slow_namenode(lab: &Lab) -> Result<()> {
+    const ANSWER: Duration = Duration::from_millis(240);
+    lab.write(["/pages/a", "/pages/b", "/pages/c"], 0)?;
+    let relay = Relay::to(lab.namenode_address(0)?.rpc())?;
+    let mut client = Client::open(only_address(&format!("hdfs://{}", relay.address)))?;
+    relay.slow_down(ANSWER / 2);
+    let mut seen = Vec::new();
+    client.cluster.walk(POOL, "/pages", &mut |_| {
+        seen.push(Instant::now());
+        ControlFlow::Continue(())
+    })?;
+    // The third file is on the second page, which is answered and then rested after.
+    assert!(seen.len() == 3 && seen[2] - seen[1] >= 10 * ANSWER, "{seen:?}");
     Ok(())
 }
 

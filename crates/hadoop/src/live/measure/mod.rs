@@ -96,7 +96,8 @@ impl Gauge for LiveGauge<'_> {
         loop {
             let may_linger = self.last_read.is_some_and(|ended| ended.elapsed() < LINGER);
             let answers = self.ask(nodes.iter().map(of).collect(), PROBES_AT_ONCE);
-            let counters: Vec<Counters> = answers.into_iter().map(|it| it.flatten().unwrap_or_default()).collect();
+            let counters: Vec<Counters> =
+                answers.into_iter().map(|it| it.flatten().unwrap_or_default()).collect();
             if !may_linger || counters.iter().all(|it| it.transfers.unwrap_or(0) == 0) {
                 return counters;
             }
