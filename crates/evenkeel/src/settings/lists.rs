@@ -46,7 +46,7 @@ pub fn node_list(lists: &[String]) -> Result<NodeList> {
         None => Ok(list.clone()),
     };
     let texts = lists.iter().map(text_of).collect::<Result<Vec<_>>>()?;
-    let lines = texts.iter().flat_map(|text| text.trim_start_matches('\u{feff}').lines());
+    let lines = texts.iter().flat_map(|text| text.trim_start_matches('\u{feff}').split(['\n', '\r']));
     let uncommented = lines.filter_map(|line| line.split('#').next());
-    Ok(uncommented.flat_map(|line| line.split([',', ' ', '\t'])).collect())
+    Ok(uncommented.flat_map(|line| line.split(|it: char| it == ',' || it.is_whitespace())).collect())
 }
