@@ -8,7 +8,7 @@ use evenkeel_lab::{Job, JobReport, KIB, Lab, MIB, Node, Spec, Yarn};
 use crate::judge::Judge;
 use crate::refusals;
 use crate::scratch::nodes;
-use crate::shell::{Shell, assert_mentions};
+use crate::shell::{Shell, assert_mentions, node};
 
 pub const BLOCK: u64 = 128 * KIB;
 const MACHINES: [(&str, u64, u32); 6] = [
@@ -43,6 +43,7 @@ fn labels_are_suggested_applied_used_checked_and_reverted() -> Result<()> {
     suggest(&shell)?;
     refusals::change_nothing(&lab, &shell, &judge)?;
     apply_with_data(&lab, &shell, &judge)?;
+    status_shows_what_yarn_knows(&shell)?;
     jobs_run_on_their_labels(&lab, &shell)?;
     check_finds_faults(&lab, &shell)?;
     shell.run("labels revert")?.exits(0).says("Reverted").fits_100_columns();
@@ -90,6 +91,18 @@ fn apply_with_data(lab: &Lab, shell: &Shell, judge: &Judge) -> Result<()> {
 
     shell.run_idle(APPLY)?.exits(0).says("Nothing to change");
     assert_eq!(judge.labelling()?, labelling);
+    Ok(())
+}
+
+fn status_shows_what_yarn_knows(shell: &Shell) -> Result<()> {
+    let status = shell.json("status", 0)?;
+    for (name, megabytes, vcores) in MACHINES {
+        let (node, kind) = (node(&status, name), &name[..3]);
+        assert_eq!(node["label"].as_str(), (kind != "std").then(|| format!("high_{kind}")).as_deref());
+        assert_eq!(node["containers"], 0);
+        assert_eq!(node["hardware"]["yarn_memory"]["value"], (megabytes * MIB) as f64);
+        assert_eq!(node["hardware"]["yarn_vcores"]["value"], f64::from(vcores));
+    }
     Ok(())
 }
 

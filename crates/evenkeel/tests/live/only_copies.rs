@@ -1,7 +1,7 @@
 //! Blocks with one replica.
 
 use anyhow::{Context, Result};
-use evenkeel_lab::{MIB, Node};
+use evenkeel_lab::{Lab, MIB, Node};
 
 use crate::clusters::{DISK, FAST, assert_balanced, small};
 use crate::shell::{Shell, assert_mentions, reason};
@@ -28,5 +28,17 @@ fn only_copies_move_to_a_node_that_syncs_or_when_asked_to() -> Result<()> {
     assert_eq!((after.replicas_on("plain"), lab.counters("plain")?.replaced), (0, 0));
 
     shell.run("balance --move-only-copies")?.exits(0);
-    assert_balanced(&lab, &before).map(drop)
+    assert_balanced(&lab, &before)?;
+    a_files_name_stays_text(&lab, &shell)
+}
+
+/// Any user of the cluster can choose the name that an operator's report then shows.
+fn a_files_name_stays_text(lab: &Lab, shell: &Shell) -> Result<()> {
+    lab.write(["/odd/<img src=x onerror=alert(1)>\u{1b}[2J"], 1)?;
+    let report = lab.temp_dir()?.join("check.html");
+    let ran = shell.run(&format!("check --path /odd --html {}", report.display()))?;
+    assert!(!ran.exits(3).says("onerror").out.contains('\u{1b}'));
+    let page = std::fs::read_to_string(report)?;
+    assert!(page.contains("onerror=alert(1)") && !page.contains("<img"), "{page}");
+    Ok(())
 }
