@@ -121,3 +121,31 @@ impl Mistake {
         wrong
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn every_command_in_the_manual_is_understood() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+        let pages = pages.filter(|page| page.extension().is_some_and(|end| end == "md"));
+        let mut commands = 0;
+        for page in pages.chain([root.join("README.md")]) {
+            let text = fs::read_to_string(&page).unwrap().replace("\\\n", "");
+            let code = text.split("```").skip(1).step_by(2).flat_map(str::lines);
+            for line in code.filter(|line| line.starts_with("evenkeel ")) {
+                let words = shlex::split(line).unwrap().into_iter().map(Into::into).collect();
+                if let Err(mistake) = Typed::parse(words) {
+                    panic!("{}: {line}\n{}", page.display(), mistake.error);
+                }
+                commands += 1;
+            }
+        }
+        assert!(commands > 30, "{commands}");
+    }
+}
