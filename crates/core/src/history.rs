@@ -22,6 +22,13 @@ pub struct JobRecord {
     pub attempts: Vec<Attempt>,
 }
 
+impl JobRecord {
+    /// Whether it ran to its end and tells of its tasks.
+    pub fn is_whole(&self) -> bool {
+        self.succeeded && !self.attempts.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TaskKind {
     #[default]

@@ -10,15 +10,15 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use evenkeel_core::{DataOptions, InUse, MAX_RULES, Plan, PlanOptions, Policy, Snapshot, is_under};
 use evenkeel_hadoop::audit;
-use evenkeel_hadoop::history::{self, HistoryOptions};
+use evenkeel_hadoop::history::HistoryOptions;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::args::DataArgs;
 use crate::exit::usage;
 use crate::files;
-use crate::session::Inputs;
-use crate::source::{login, path_in_variable};
+use crate::inputs::Inputs;
+use crate::source::path_in_variable;
 
 const USUAL_HOT_AGE: Duration = Duration::from_secs(7 * 86_400);
 /// With more replicas than this, listing every file takes minutes, so the user has to ask for it.
@@ -151,13 +151,8 @@ fn read_folders(inputs: &Inputs, since: Timestamp, notes: &mut Vec<String>) -> R
         notes.extend(tally.note(&name));
     }
     if let Some(source) = &settings.history {
-        let options = HistoryOptions {
-            login: login(&inputs.settings),
-            since: Some(since),
-            attempts: false,
-            ..Default::default()
-        };
-        let history = history::read(source, &inputs.source.hadoop, &options)?;
+        let options = HistoryOptions { since: Some(since), attempts: false, ..Default::default() };
+        let history = inputs.past_jobs(source, options)?;
         let paths = history.jobs.iter().flat_map(|job| &job.input_paths).filter_map(|path| path_of(path));
         paths.filter(|path| path != "/").for_each(|path| reads.add(&path));
         notes.extend(history.notes);

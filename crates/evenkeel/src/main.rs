@@ -6,6 +6,7 @@ mod exit;
 mod files;
 mod html;
 mod in_use;
+mod inputs;
 mod measuring;
 mod output;
 mod progress;

@@ -1,59 +1,15 @@
 //! An open cluster, with what the user has said about it.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use evenkeel_core::quantity::quoted;
-use evenkeel_core::table::NodeTable;
 use evenkeel_core::{Coverage, DataOptions, Plan, PlanOptions, Policy, Rules, Snapshot, human};
 use evenkeel_mover::{self as mover, Cluster, ClusterError, ErrorKind, Observer, Report};
 
-use crate::args::ClusterArgs;
 use crate::exit::usage;
-use crate::files::{self, MAX_INPUT_BYTES};
+use crate::inputs::Inputs;
 use crate::render::{printable, some_of};
 use crate::settings::Settings;
-use crate::source::Source;
 use crate::{in_use, output};
-
-/// Everything that can be read and checked before a cluster is contacted.
-pub struct Inputs {
-    pub source: Source,
-    pub settings: Settings,
-    /// With its file's name.
-    table: Option<(String, NodeTable)>,
-}
-
-impl Inputs {
-    pub fn read(args: &ClusterArgs) -> Result<Self> {
-        Self::with(args, Source::find(args, NodeTable::to_snapshot)?)
-    }
-
-    /// For a command that is about hardware, so that a node table needs no `capacity` or `used`.
-    pub fn read_machines(args: &ClusterArgs) -> Result<Self> {
-        Self::with(args, Source::find(args, NodeTable::to_machines)?)
-    }
-
-    fn with(args: &ClusterArgs, source: Source) -> Result<Self> {
-        let settings = Settings::load(args, &source.hadoop)?;
-        let table = args.nodes.as_ref().map(|path| {
-            let name = path.display().to_string();
-            let table = NodeTable::parse(&files::read_text(path, MAX_INPUT_BYTES)?).context(name.clone())?;
-            anyhow::Ok((name, table))
-        });
-        Ok(Self { source, settings, table: table.transpose()? })
-    }
-
-    pub fn is_modelled(&self) -> bool {
-        self.source.saved.is_some()
-    }
-
-    pub fn add_hardware(&self, snapshot: &mut Snapshot) -> Result<(), ClusterError> {
-        let Some((name, table)) = &self.table else { return Ok(()) };
-        snapshot.notes.extend_from_slice(table.notes());
-        table
-            .apply(snapshot)
-            .map_err(|error| ClusterError::new(ErrorKind::Configuration, format!("{name}: {error}")))
-    }
-}
 
 pub struct Session<'a> {
     inputs: &'a Inputs,
@@ -117,7 +73,7 @@ impl<'a> Session<'a> {
     /// Only `node-features` reads connections, and only for nodes whose hardware a table gives.
     pub fn sample_connections(&mut self) -> Result<()> {
         let settings = &self.inputs.settings;
-        let counts = settings.plan.policy == Policy::NodeFeatures && self.inputs.table.is_some();
+        let counts = settings.plan.policy == Policy::NodeFeatures && self.inputs.has_table();
         if let Some(cluster) = &mut self.cluster
             && counts
             && !settings.usual_connections.is_zero()

@@ -42,9 +42,7 @@ pub struct RecurringJob {
 /// Those that succeeded twice or more, or in a history too short for that, once. The most costly come first.
 pub fn recurring_jobs(history: &[JobRecord]) -> Vec<RecurringJob> {
     let mut runs: BTreeMap<(String, &str), Vec<usize>> = BTreeMap::new();
-    for (position, job) in
-        history.iter().enumerate().filter(|(_, job)| job.succeeded && !job.attempts.is_empty())
-    {
+    for (position, job) in history.iter().enumerate().filter(|(_, job)| job.is_whole()) {
         runs.entry((without_numbers(&job.name), &job.user)).or_default().push(position);
     }
     if runs.values().any(|runs| runs.len() > 1) {

@@ -6,8 +6,9 @@ use evenkeel_core::{Plan, Stored};
 use crate::args::ApplyArgs;
 use crate::exit::Exit;
 use crate::files::{self, MAX_INPUT_BYTES};
+use crate::inputs::Inputs;
 use crate::progress::Meter;
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::signals;
 
 pub fn run(args: &ApplyArgs) -> Result<Exit> {

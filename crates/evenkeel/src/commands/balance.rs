@@ -6,9 +6,10 @@ use evenkeel_mover::Report;
 
 use crate::args::{BalanceArgs, OutputArgs};
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::progress::Meter;
 use crate::render::{self, View};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::{output, signals};
 
 pub fn run(args: &BalanceArgs) -> Result<Exit> {

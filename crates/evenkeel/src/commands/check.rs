@@ -6,10 +6,11 @@ use evenkeel_mover::{self as mover, Ending, Findings, Interrupt};
 
 use crate::args::CheckArgs;
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::progress::Meter;
 use crate::render::check::{Checked, Repair};
 use crate::render::labels::LabelFindings;
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::{html, output, settings, signals};
 
 pub fn run(args: &CheckArgs) -> Result<Exit> {

@@ -11,10 +11,11 @@ use serde_json::json;
 
 use crate::args::publish::PublishArgs;
 use crate::exit::{Exit, usage};
+use crate::inputs::Inputs;
 use crate::output;
 use crate::render::table::{Column, Table};
 use crate::render::{Page, View, some_of};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 
 const VALID_FOR: Duration = Duration::from_secs(7 * 86_400);
 const PLACEMENT_KEY: &str = "dfs.block.replicator.classname";

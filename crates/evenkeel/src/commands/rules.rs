@@ -6,11 +6,12 @@ use evenkeel_core::{Rules, Stored, Wish};
 
 use crate::args::RulesArgs;
 use crate::exit::{Exit, usage};
+use crate::inputs::Inputs;
 use crate::output;
 use crate::render::Page;
 use crate::render::table::Column::Left;
 use crate::render::table::Table;
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 
 pub fn run(args: &RulesArgs) -> Result<Exit> {
     let inputs = Inputs::read(&args.cluster)?;

@@ -10,8 +10,8 @@ use evenkeel_mover::Interrupt;
 
 use crate::args::serve::ServeArgs;
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::service::{self, Access, Shared, Store, Warning, Web};
-use crate::session::Inputs;
 use crate::{output, signals};
 
 const SIGNAL_PERIOD: Duration = Duration::from_millis(200);

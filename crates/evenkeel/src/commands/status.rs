@@ -5,9 +5,10 @@ use evenkeel_hadoop::yarn;
 
 use crate::args::StatusArgs;
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::measuring::Measurement;
 use crate::render::{View, status};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::{files, html, output, source};
 
 pub fn run(args: &StatusArgs) -> Result<Exit> {

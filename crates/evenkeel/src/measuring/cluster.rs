@@ -4,19 +4,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use evenkeel_core::history::JobRecord;
 use evenkeel_core::speeds::{self, Timings};
 use evenkeel_core::table::{self, NodeTable};
 use evenkeel_core::{Node, Snapshot, human};
 use evenkeel_hadoop::LiveCluster;
-use evenkeel_hadoop::history::{self, HistoryOptions};
 use evenkeel_mover::Cluster;
 
 use crate::args::StatusArgs;
 use crate::exit::usage;
 use crate::files::{self, MAX_INPUT_BYTES};
+use crate::inputs::Inputs;
 use crate::render::shell_word;
-use crate::session::Inputs;
 use crate::{output, source};
 
 const USUAL_BUDGET: Duration = Duration::from_secs(180);
@@ -42,7 +40,7 @@ impl<'a> Measurement<'a> {
     }
 
     pub fn take(&self, inputs: &Inputs, snapshot: &mut Snapshot) -> Result<()> {
-        let jobs = past_jobs(inputs, &mut snapshot.notes)?;
+        let jobs = inputs.history(&mut snapshot.notes)?;
         let timings = if inputs.is_modelled() { None } else { Some(self.time(inputs, snapshot)?) };
         speeds::weigh(snapshot, timings.as_ref(), &jobs);
         Ok(())
@@ -74,14 +72,6 @@ impl<'a> Measurement<'a> {
         output::log(&format!("Saved the node table. Use it with --nodes {name}"));
         Ok(())
     }
-}
-
-fn past_jobs(inputs: &Inputs, notes: &mut Vec<String>) -> Result<Vec<JobRecord>> {
-    let Some(place) = &inputs.settings.data.history else { return Ok(Vec::new()) };
-    let options = HistoryOptions { login: source::login(&inputs.settings), ..HistoryOptions::default() };
-    let history = history::read(place, &inputs.source.hadoop, &options)?;
-    notes.extend(history.notes);
-    Ok(history.jobs)
 }
 
 /// What the user typed into a table is lost unless that table is also read, and has only our columns.

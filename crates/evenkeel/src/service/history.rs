@@ -18,8 +18,8 @@ use super::State;
 use super::state::name_of;
 use crate::exit::usage;
 use crate::files;
+use crate::inputs::Inputs;
 use crate::render::{plan, run};
-use crate::session::Inputs;
 use crate::source::path_in_variable;
 
 const MAX_HISTORY_BYTES: u64 = 128 << 20;

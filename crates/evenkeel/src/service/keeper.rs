@@ -19,9 +19,10 @@ use super::tap::Tap;
 use super::undoing::Undoing;
 use super::{Phase, Shared, Warning, drift, pause};
 use crate::commands::publish;
+use crate::inputs::Inputs;
 use crate::render::plan::{nodes_outside, standing, summary};
 use crate::render::run::error_of;
-use crate::session::{Inputs, Session, paced};
+use crate::session::{Session, paced};
 use crate::settings::serve::{Mode, ServeSettings};
 
 /// A longer look, such as one that lists every file, may take only a small part of the NameNode's time.

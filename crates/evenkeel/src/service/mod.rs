@@ -29,7 +29,7 @@ use self::keeper::{Keeper, Next};
 pub use self::shared::Shared;
 pub use self::state::{Phase, State, Warning};
 pub use self::web::{Access, Web};
-use crate::session::Inputs;
+use crate::inputs::Inputs;
 
 /// However seldom the cluster is looked at, one that is down is tried again this soon.
 const RETRY: Duration = Duration::from_secs(30);

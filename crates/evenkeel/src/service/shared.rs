@@ -8,8 +8,8 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::state::name_of;
 use super::{Phase, Run, State, Store, Warning};
+use crate::inputs::Inputs;
 use crate::output;
-use crate::session::Inputs;
 use crate::settings::serve::Mode;
 
 pub struct Shared {

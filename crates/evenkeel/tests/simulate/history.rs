@@ -38,6 +38,22 @@ fn both_encodings_tell_of_every_task() {
 }
 
 #[test]
+fn a_built_in_job_starts_as_slowly_as_past_jobs_did() {
+    let scratch = folder();
+    let past = read(scratch.write("job", JSON), "job").unwrap().jobs.remove(0);
+    let [usual, slow] = [0, 10_000].map(|millis| {
+        let earlier = |text: String, time: u64| text.replace(&time.to_string(), &(time - millis).to_string());
+        let history = String::from_utf8(JSON.to_vec()).unwrap();
+        scratch.write("job", [past.submitted, past.launched.unwrap()].into_iter().fold(history, earlier));
+        let line = format!("simulate --cluster unequal.csv {ONE_RUN} --workload grep:1GB --history job");
+        let document = scratch.json(&line);
+        assert!(document["notes"].to_string().contains("learned from 1 past job"), "{document}");
+        number(&document["jobs"][0], "finish_seconds")
+    });
+    assert!((slow - usual - 10.0).abs() <= 2.0, "{usual} and {slow}");
+}
+
+#[test]
 fn only_harmless_settings_are_kept() {
     let scratch = folder();
     let id = read(scratch.write("job.jhist", BINARY), "job.jhist").unwrap().jobs.remove(0).id;

@@ -8,7 +8,9 @@ use evenkeel_core::labels::HostIndex;
 use evenkeel_core::speeds::median;
 use rustc_hash::FxHashMap;
 
-use super::{Container, Costs, Data, Input, Job, Machine, Machines, Overhead, Split, USUAL_GHZ, Work};
+use super::{
+    Container, Costs, Data, Input, Job, Machine, Machines, Overhead, Split, USUAL_GHZ, Work, Workload,
+};
 
 /// One heartbeat carries a master's first asks, and the next brings the grants.
 const FIRST_GRANT_SECONDS: f64 = 2.0;
@@ -165,7 +167,30 @@ fn winners(record: &JobRecord, kind: TaskKind) -> impl Iterator<Item = &Attempt>
     completed.map(|attempt| (attempt.task, attempt)).collect::<BTreeMap<_, _>>().into_values()
 }
 
+impl Workload {
+    /// Whether any job is built in or from a trace of bytes alone.
+    pub fn has_assumed_costs(&self) -> bool {
+        self.jobs.iter().any(Job::has_assumed_costs)
+    }
+
+    /// Gives those jobs the costs that belong to a cluster and not to a program. Returns how many records told them.
+    pub fn learn_overheads(&mut self, records: Vec<JobRecord>, machines: &Machines) -> usize {
+        let records: Vec<JobRecord> = records.into_iter().filter(JobRecord::is_whole).collect();
+        if !records.is_empty() {
+            let Costs { master_start, task_start, commit_seconds, .. } = calibrate(&records, machines);
+            for job in self.jobs.iter_mut().filter(|job| job.has_assumed_costs()) {
+                job.costs = Costs { master_start, task_start, commit_seconds, ..job.costs };
+            }
+        }
+        records.len()
+    }
+}
+
 impl Job {
+    fn has_assumed_costs(&self) -> bool {
+        matches!(self.work, Work::Data(Data { input: Input::File { .. }, .. }))
+    }
+
     /// The recorded job, submitted at once, with its own costs. The layout places its input.
     pub fn replaying(record: &JobRecord, machines: &Machines) -> Self {
         let sum =

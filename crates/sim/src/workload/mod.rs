@@ -59,7 +59,7 @@ impl Trace {
     }
 
     fn of_records(records: &[JobRecord], machines: &Machines, defaults: &JobDefaults) -> Self {
-        let whole = records.iter().filter(|record| record.succeeded && !record.attempts.is_empty());
+        let whole = records.iter().filter(|record| record.is_whole());
         let first = whole.clone().map(|record| record.submitted).min().unwrap_or(0);
         let replay = |record: &JobRecord| {
             let mut job = Job::replaying(record, machines);

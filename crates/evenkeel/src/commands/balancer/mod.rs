@@ -12,8 +12,9 @@ use evenkeel_mover::{ClusterError, Ending, ErrorKind, Interrupt, Report};
 use self::rows::Rows;
 use crate::args::{StockArgs, StockPolicy};
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::render::{self, Page, View, stock};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::settings::{self, MILLISECOND};
 use crate::{output, signals};
 

@@ -10,9 +10,9 @@ use super::change::{Change, Planned};
 use crate::args::labels::ApplyArgs;
 use crate::exit::{Exit, usage};
 use crate::files::{self, MAX_INPUT_BYTES};
+use crate::inputs::Inputs;
 use crate::progress::Meter;
 use crate::render::labels::{Outcome, Progress, Verb};
-use crate::session::Inputs;
 use crate::{output, signals};
 
 const IN_MEMORY: &str = "The scheduler keeps its settings in memory, so a restart or a failover closes the \
@@ -142,7 +142,7 @@ fn prepare(
 ) -> Result<(Progress, Option<Report>)> {
     let steps = &planned.steps;
     if steps.journal != planned.journal {
-        change.save_journal(&steps.journal)?;
+        change.replace_journal(&planned.journal, &steps.journal)?;
     }
     match open_labels(change, planned) {
         Ok(true) => {}
@@ -177,7 +177,7 @@ fn take_back(change: &mut Change, planned: &Planned, error: anyhow::Error) -> an
     let mut undo = || {
         let added = change.yarn.labels()?.into_keys().filter(|it| planned.steps.add_labels.contains_key(it));
         added.into_iter().try_for_each(|label| change.yarn.remove_label(&label))?;
-        change.save_journal(&planned.journal)
+        change.replace_journal(&planned.steps.journal, &planned.journal)
     };
     if matches!(kind, Some(ErrorKind::Configuration | ErrorKind::Denied)) && undo().is_ok() {
         return error.context("nothing was changed");

@@ -6,8 +6,9 @@ use anyhow::Result;
 use evenkeel_core::labels::{mismatches, unusable_partitions};
 use evenkeel_core::{Coverage, Rules, Wish};
 
+use crate::inputs::Inputs;
 use crate::render::labels::LabelFindings;
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 
 /// What fails here becomes a note, so that it never hides the findings about safety.
 pub fn audit(inputs: &Inputs, session: &mut Session, paths: &[String]) -> LabelFindings {

@@ -10,8 +10,9 @@ use evenkeel_mover::Interrupt;
 
 use crate::args::labels::ChangeArgs;
 use crate::exit::{Exit, usage};
+use crate::inputs::Inputs;
 use crate::render::labels::{Outcome, Progress, file_edit};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::{output, signals};
 
 const MASTER_MEMORY_KEY: &str = "yarn.app.mapreduce.am.resource.mb";
@@ -56,7 +57,9 @@ impl<'a> Change<'a> {
         Ok(journal.context("the record of earlier labels that is kept in HDFS")?.unwrap_or_default())
     }
 
-    pub fn save_journal(&mut self, journal: &Journal) -> Result<()> {
+    /// Overwriting another run's entries would leave its changes with no way back.
+    pub fn replace_journal(&mut self, expected: &Journal, journal: &Journal) -> Result<()> {
+        ensure!(self.journal()? == *expected, "another run has changed the labels meanwhile; run this again");
         let text = (!journal.is_empty()).then(|| journal.to_json());
         Ok(self.session.cluster()?.0.set_record(Journal::RECORD, text.as_deref())?)
     }

@@ -7,14 +7,13 @@ use anyhow::{Context, Result};
 use evenkeel_core::Snapshot;
 use evenkeel_core::history::JobRecord;
 use evenkeel_core::labels::{Advice, AdviceOptions, Bound, RecurringJob, recurring_jobs};
-use evenkeel_hadoop::history::{self, HistoryOptions};
+use evenkeel_hadoop::history::HistoryOptions;
 use evenkeel_sim::jobs::{self, Layout, Machines, Scenario, Workload};
 use evenkeel_sim::workload::{JobDefaults, Trace};
 use evenkeel_sim::yarn::{Label, SchedulerFiles, SchedulerKind, SchedulerSetup};
 
+use crate::inputs::Inputs;
 use crate::render::labels::{Forecast, JobForecast};
-use crate::session::Inputs;
-use crate::source;
 
 /// The newest jobs are replayed, up to this many task attempts.
 const MOST_ATTEMPTS: usize = 200_000;
@@ -31,8 +30,7 @@ pub fn of_history(
     advice: &Advice,
     options: &AdviceOptions,
 ) -> Result<Forecast> {
-    let reading = HistoryOptions { login: source::login(&inputs.settings), ..HistoryOptions::default() };
-    let history = history::read(source, &inputs.source.hadoop, &reading)?;
+    let history = inputs.past_jobs(source, HistoryOptions::default())?;
     snapshot.notes.extend(history.notes);
     of_records(&newest(history.jobs), snapshot, advice, options).with_context(|| source.display().to_string())
 }
@@ -88,7 +86,7 @@ fn of_records(
 
 /// Only those that ran to their end, so that a job's position is the same in the replay.
 fn newest(mut records: Vec<JobRecord>) -> Vec<JobRecord> {
-    records.retain(|record| record.succeeded && !record.attempts.is_empty());
+    records.retain(JobRecord::is_whole);
     let mut attempts = 0;
     let fits = |record: &&JobRecord| {
         attempts += record.attempts.len();

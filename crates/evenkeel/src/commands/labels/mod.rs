@@ -14,7 +14,7 @@ use evenkeel_hadoop::yarn::ResourceManager;
 
 use crate::args::labels::{LabelsArgs, LabelsCommand};
 use crate::exit::Exit;
-use crate::session::Inputs;
+use crate::inputs::Inputs;
 use crate::source;
 
 pub fn run(args: &LabelsArgs) -> Result<Exit> {

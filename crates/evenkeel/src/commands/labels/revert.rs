@@ -6,9 +6,9 @@ use evenkeel_core::labels::{Journal, Steps};
 use super::change::{Change, Planned};
 use crate::args::labels::ChangeArgs;
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::output;
 use crate::render::labels::{Outcome, Progress, Verb};
-use crate::session::Inputs;
 
 pub fn run(args: &ChangeArgs) -> Result<Exit> {
     let inputs = Inputs::read(&args.common.cluster)?;
@@ -34,7 +34,7 @@ pub fn run(args: &ChangeArgs) -> Result<Exit> {
 /// Applying's steps, backwards. Blocks stay where they are, as safe there as anywhere.
 fn carry_out(change: &mut Change, planned: &Planned) -> Result<Progress> {
     let steps = &planned.steps;
-    change.save_journal(&steps.journal)?;
+    change.replace_journal(&planned.journal, &steps.journal)?;
     change.map_hosts(steps)?;
     change.save_rules(planned)?;
     if !change.set_queues(planned)? {
@@ -44,6 +44,6 @@ fn carry_out(change: &mut Change, planned: &Planned) -> Result<Progress> {
         output::log(&format!("Removing the label {label}."));
         change.yarn.remove_label(label)?;
     }
-    change.save_journal(&Journal::default())?;
+    change.replace_journal(&steps.journal, &Journal::default())?;
     Ok(Progress::Done)
 }

@@ -9,8 +9,8 @@ use evenkeel_mover as mover;
 use super::forecast;
 use crate::args::labels::SuggestArgs;
 use crate::exit::{Exit, usage};
+use crate::inputs::Inputs;
 use crate::render::labels::Suggested;
-use crate::session::Inputs;
 use crate::{files, output};
 
 pub fn run(args: &SuggestArgs) -> Result<Exit> {

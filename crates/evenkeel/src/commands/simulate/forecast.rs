@@ -9,8 +9,8 @@ use super::setting::Setting;
 use super::trials;
 use super::variants::Variant;
 use crate::args::simulate::{ForecastArgs, LayoutName};
+use crate::inputs::Inputs;
 use crate::render::simulate::Run;
-use crate::session::Inputs;
 
 /// A plan, and the cluster that it is for.
 pub type Planned<'a> = (&'a Snapshot, &'a Plan);

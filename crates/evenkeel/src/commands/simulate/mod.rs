@@ -14,8 +14,9 @@ use anyhow::Result;
 use self::setting::Setting;
 use crate::args::simulate::SimulateArgs;
 use crate::exit::Exit;
+use crate::inputs::Inputs;
 use crate::render::simulate::{Comparison, timeline};
-use crate::session::{Inputs, Session};
+use crate::session::Session;
 use crate::{files, html, output};
 
 pub fn run(args: &SimulateArgs) -> Result<Exit> {

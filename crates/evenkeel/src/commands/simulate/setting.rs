@@ -14,7 +14,7 @@ use evenkeel_sim::yarn::{Label, SchedulerFiles, SchedulerKind, SchedulerSetup};
 use super::{workloads, yarn_files};
 use crate::args::simulate::ForecastArgs;
 use crate::exit::usage;
-use crate::session::Inputs;
+use crate::inputs::Inputs;
 use crate::{output, source};
 
 const USUAL_SEEDS: u64 = 3;

@@ -7,7 +7,7 @@ use evenkeel_core::table::NodeTable;
 use crate::args::simulate::ForecastArgs;
 use crate::exit::usage;
 use crate::files::{self, MAX_INPUT_BYTES};
-use crate::session::Inputs;
+use crate::inputs::Inputs;
 use crate::settings::node_list;
 
 /// `None` if the cluster is to be taken as it is.

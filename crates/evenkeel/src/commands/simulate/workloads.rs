@@ -10,9 +10,8 @@ use evenkeel_sim::jobs::{Job, Machines, Workload};
 use evenkeel_sim::workload::{BuiltIn, JobDefaults, MAX_JOBS, Origin, Spec, Trace, usual_input_bytes};
 
 use crate::files::{self, MAX_INPUT_BYTES};
+use crate::inputs::Inputs;
 use crate::render::some_of;
-use crate::session::Inputs;
-use crate::source;
 
 /// Stands for the JobHistory server that the cluster's configuration names.
 const OWN_SERVER: &str = "history";
@@ -45,7 +44,14 @@ pub fn read(
         ensure!(jobs.len() <= MAX_JOBS, "the workloads hold over {MAX_JOBS} jobs together; give fewer");
     }
     number_namesakes(&mut jobs);
-    Ok((Workload { jobs }, some_of(&names, 4)))
+    let mut workload = Workload { jobs };
+    if workload.has_assumed_costs() && inputs.settings.data.history.is_some() {
+        let past = inputs.history(notes)?;
+        let learned_from = human::count(workload.learn_overheads(past, machines) as u64, "past job");
+        notes
+            .push(format!("The times to start and end a job and its tasks are learned from {learned_from}."));
+    }
+    Ok((workload, some_of(&names, 4)))
 }
 
 fn read_trace(path: &Path, inputs: &Inputs, machines: &Machines, defaults: &JobDefaults) -> Result<Trace> {
@@ -56,8 +62,7 @@ fn read_trace(path: &Path, inputs: &Inputs, machines: &Machines, defaults: &JobD
         return read_trace(&server, inputs, machines, defaults);
     }
     if history::is_history(path) {
-        let options = HistoryOptions { login: source::login(&inputs.settings), ..HistoryOptions::default() };
-        let history = history::read(path, &inputs.source.hadoop, &options)?;
+        let history = inputs.past_jobs(path, HistoryOptions::default())?;
         let trace = Trace::replaying(&history.jobs, machines, defaults);
         let trace = trace.with_context(|| [&[short_name(path)], &history.notes[..]].concat().join(": "))?;
         return Ok(Trace { notes: [history.notes, trace.notes].concat(), ..trace });

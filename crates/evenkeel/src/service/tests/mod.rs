@@ -18,7 +18,7 @@ use super::pause::Pause;
 use super::{Phase, Shared, Store};
 use crate::args::{Command, Typed};
 use crate::commands::serve::read_inputs;
-use crate::session::Inputs;
+use crate::inputs::Inputs;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
