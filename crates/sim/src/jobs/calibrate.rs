@@ -125,10 +125,15 @@ fn task_start(maps: &[Sample], usual: Overhead) -> Option<f64> {
         times
     };
     let (starts, ends) = (sorted(|map| map.started), sorted(|map| map.finished));
+    let passed = |times: &[(&str, u64)], time: (&str, u64)| times.partition_point(|other| *other <= time);
+    let running_at_start: Vec<usize> =
+        starts.iter().map(|&start| passed(&starts, start).saturating_sub(passed(&ends, start))).collect();
+    // The most at any time of its life: a map that ends alone has lost time in the crowd before.
     let crowd = |map: &Attempt| {
-        let midway = (map.host.as_str(), map.started.midpoint(map.finished));
-        let passed = |times: &[(&str, u64)]| times.partition_point(|time| *time <= midway) as f64;
-        passed(&starts) - passed(&ends)
+        let at = |time| passed(&starts, (map.host.as_str(), time));
+        let own = at(map.started) - 1;
+        let during = &running_at_start[own..at(map.finished.saturating_sub(1)).max(own + 1)];
+        during.iter().copied().max().unwrap_or(1) as f64
     };
     // Nothing tells how long a remote read took.
     let any_local = maps.iter().any(Sample::is_local);

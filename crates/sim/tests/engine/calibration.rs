@@ -60,6 +60,15 @@ fn time_lost_to_a_crowded_node_is_not_learned_as_start_up() {
 }
 
 #[test]
+fn a_map_that_ends_alone_was_crowded_all_the_same() {
+    let (mut machines, mut record) = (Cluster::new(1, 1).machines, record());
+    machines.nodes[0].cores = 1.0;
+    record.attempts.iter_mut().for_each(|attempt| attempt.cpu_millis = 5000);
+    record.attempts[..3].iter_mut().for_each(|map| map.finished = 117_000);
+    assert_eq!(calibrate(&[record], &machines).task_start.seconds_at(USUAL_GHZ).round(), 2.0);
+}
+
+#[test]
 fn time_spent_in_a_queue_is_not_learned_as_a_cost() {
     let queued = JobRecord { submitted: 0, launched: Some(104_000), ..record() };
     let costs = calibrate(&[queued], &Cluster::new(1, 1).machines);
