@@ -13,7 +13,7 @@ const ONE_QUEUE: &str = "root.queues=default root.default.capacity=100 maximum-a
 const SEVERAL: &str = "assignmultiple=true dynamic.max.assign=false";
 
 /// For each of Capacity and Fair.
-const RANDOM_CASES: u64 = 4;
+const RANDOM_CASES: u64 = 20;
 
 pub fn all() -> Vec<(String, Case)> {
     let fifo = vec![
