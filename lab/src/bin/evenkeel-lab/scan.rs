@@ -1,5 +1,8 @@
-//! How fast `evenkeel status --path` lists files from an idle NameNode, and the memory that it takes.
+//! How fast `evenkeel status --path` lists files from an idle NameNode, the memory that it takes,
+//! and how fast it reads an audit log.
 
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -13,6 +16,9 @@ use crate::measure::{Measured, sample_process};
 const NODES: u64 = 60;
 const BLOCK: u64 = 128 * MIB;
 const FILES_PER_FOLDER: usize = 100;
+const LOG_LINES: usize = 6_000_000;
+/// The fast nodes cannot hold their share, which is when a log is read.
+const TABLE: &str = "host,disk_speed\nnode*,100 MB/s\nnode1*,2 GB/s\n";
 /// Peak memory can be read only while a process lives.
 const POLL: Duration = Duration::from_millis(2);
 
@@ -58,7 +64,34 @@ pub fn run(options: &Options) -> Result<()> {
         let bytes = scan.peak_memory_bytes.saturating_sub(plain.peak_memory_bytes) as f64 / files as f64;
         println!("{path:12}{files:10}{seconds:10.2}{cpu:14.2}{:16.0}{bytes:16.1}", files as f64 / seconds);
     }
+
+    let folder = stand_ins.lab().temp_dir()?;
+    let [table, log] = ["nodes.csv", "hdfs-audit.log"].map(|name| folder.join(name).display().to_string());
+    fs::write(&table, TABLE)?;
+    let megabytes = write_log(&log, |line| path(line.wrapping_mul(7919) % all as usize))? as f64 / MIB as f64;
+    let without = status(&["--nodes", &table])?;
+    let seconds =
+        status(&["--nodes", &table, "--audit-log", &log])?.seconds_to_exit - without.seconds_to_exit;
+    println!("An audit log of {megabytes:.0} MB adds {seconds:.2} s: {:.0} MB a second", megabytes / seconds);
     Ok(())
+}
+
+/// Every other line is an open, dated so that it counts as recent. Returns the log's size.
+fn write_log(name: &str, path: impl Fn(usize) -> String) -> Result<u64> {
+    let mut log = BufWriter::new(File::create(name)?);
+    for line in 0..LOG_LINES {
+        writeln!(
+            log,
+            "2999-01-01 00:{:02}:{:02},{:03} INFO FSNamesystem.audit: allowed=true\tugi=etl (auth:SIMPLE)\t\
+             ip=/10.0.0.1\tcmd={}\tsrc={}\tdst=null\tperm=null\tproto=rpc",
+            line / 100_000,
+            line / 2000 % 50,
+            line / 2 % 1000,
+            ["open", "getfileinfo"][line % 2],
+            path(line / 2),
+        )?;
+    }
+    Ok(log.into_inner()?.metadata()?.len())
 }
 
 fn time_status(lab: &Lab, evenkeel: &Path, args: &[&str]) -> Result<Measured> {
