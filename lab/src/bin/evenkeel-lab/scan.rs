@@ -68,7 +68,7 @@ pub fn run(options: &Options) -> Result<()> {
     let folder = stand_ins.lab().temp_dir()?;
     let [table, log] = ["nodes.csv", "hdfs-audit.log"].map(|name| folder.join(name).display().to_string());
     fs::write(&table, TABLE)?;
-    let megabytes = write_log(&log, |line| path(line.wrapping_mul(7919) % all as usize))? as f64 / MIB as f64;
+    let megabytes = write_log(&log, |line| path(line.wrapping_mul(7919) % all))? as f64 / MIB as f64;
     let without = status(&["--nodes", &table])?;
     let seconds =
         status(&["--nodes", &table, "--audit-log", &log])?.seconds_to_exit - without.seconds_to_exit;
