@@ -10,21 +10,27 @@ use crate::lab_runs::{RealJob, Run};
 /// Chosen before any run was looked at. The rest are held out.
 const CALIBRATION: [&str; 2] = ["large-slow-disks.hadoop.word-count.1", "one-replica.path.tera-sort.1"];
 /// Held out, but their errors were known when the model was last changed. Later runs are a clean check.
-const SEEN: [&str; 14] = [
-    "equal-disks.by-speed.two-capacity.1",
+const SEEN: [&str; 20] = [
+    "equal-disks.balance.word-count.1",
     "equal-disks.by-speed.word-count.1",
     "equal-disks.hadoop.word-count.1",
+    "equal-disks.node-features.word-count.1",
     "equal-disks.path.word-count.1",
-    "hot-and-cold.hot.word-count.1",
+    "large-slow-disks.balance.word-count.1",
     "large-slow-disks.by-speed.word-count.1",
-    "large-slow-disks.by-speed.word-count.1.own-jvms",
+    "large-slow-disks.cut.word-count.1",
+    "large-slow-disks.node-features.word-count.1",
     "large-slow-disks.path.word-count.1",
+    "one-replica.balance.word-count.1",
+    "one-replica.balance.word-count.2",
     "one-replica.by-speed.word-count.1",
+    "one-replica.by-speed.word-count.2",
     "one-replica.hadoop.tera-sort.1",
     "one-replica.hadoop.word-count.1",
-    "one-replica.measured.word-count.1",
+    "one-replica.hadoop.word-count.2",
+    "one-replica.node-features.word-count.1",
+    "one-replica.node-features.word-count.2",
     "one-replica.path.word-count.1",
-    "outside.untouched.labelled.1",
 ];
 const SEEDS: u64 = 25;
 /// One time is a clear winner if the other is longer by this much.
