@@ -18,6 +18,8 @@ use crate::{Plan, Snapshot, Stored, human};
 
 /// A smaller change is within the model's error, and is reported as none.
 pub const LEAST_GAIN: f64 = 0.05;
+/// Below this many, the last wave is over a tenth of a scan.
+const MANY_WAVES: f64 = 10.0;
 
 /// What some work takes before a plan is carried out, and after. Its `Display` is a sentence or two.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +36,9 @@ pub struct Forecast {
     /// What holds the work back, such as `processors`.
     pub limit_before: String,
     pub limit_after: String,
+    /// The scan is bound by its reads, and so short that the last wave, which the formula leaves out, matters.
+    #[serde(default)]
+    pub few_waves: bool,
     /// In a what-if, on the cluster as it really is.
     pub today_seconds: Option<f64>,
     /// Each figure that had to be assumed, in words for the user.
@@ -53,6 +58,7 @@ impl Forecast {
             gain_expected: gain >= LEAST_GAIN,
             limit_before: before.1,
             limit_after: after.1,
+            few_waves: false,
             today_seconds: None,
             assumed,
         }
@@ -63,11 +69,14 @@ impl Forecast {
         let figures = Figures::of(snapshot);
         let scanners = Scanners::new(snapshot, &figures, plan.options.scan_rate);
         let data = PlannedData::of(snapshot, plan);
-        let time = |held: &[u64]| {
-            let time = scanners.time(held, &data.makeup);
-            (time.seconds, time.limit.to_string())
-        };
-        Self::new(format!("a scan of {}", data.name), time(&data.before), time(&data.after), figures.assumed)
+        let [before, after] = [&data.before, &data.after].map(|held| scanners.time(held, &data.makeup));
+        let side = |time: ScanTime| (time.seconds, time.limit.to_string());
+        Self {
+            few_waves: before.waves < MANY_WAVES
+                && before.limit != Limit::Processors
+                && data.before != data.after,
+            ..Self::new(format!("a scan of {}", data.name), side(before), side(after), figures.assumed)
+        }
     }
 }
 
@@ -99,6 +108,11 @@ impl fmt::Display for Forecast {
             write!(
                 f,
                 "no gain expected, as {subject} takes about {after} before and after, limited by {limit}."
+            )?;
+        }
+        if self.few_waves {
+            f.write_str(
+                " A scan of so few waves of tasks may gain more; `plan --workload` models its last wave.",
             )?;
         }
         self.today_seconds

@@ -27,6 +27,8 @@ pub enum Limit {
 pub struct ScanTime {
     pub seconds: f64,
     pub limit: Limit,
+    /// How many times over the data would fill every container.
+    pub waves: f64,
 }
 
 /// Speeds are bytes per second.
@@ -115,8 +117,9 @@ impl Scanners {
 
         let processors: f64 = self.nodes.iter().map(|node| node.processors).sum();
         let bytes: f64 = classes.iter().map(|class| class.bytes).sum();
+        let waves = bytes / self.nodes.iter().map(|node| node.first_wave).sum::<f64>().max(1.0);
         let mut longest =
-            ScanTime { seconds: bytes / processors.max(f64::MIN_POSITIVE), limit: Limit::Processors };
+            ScanTime { seconds: bytes / processors.max(f64::MIN_POSITIVE), limit: Limit::Processors, waves };
         let (mut group, mut own_bytes, mut first_wave) = (Group::new(self), 0.0, 0.0);
         for node in holders {
             let weight = held(node) / total;
@@ -128,7 +131,7 @@ impl Scanners {
             first_wave += node.first_wave.min(bytes * weight);
             let seconds = (stranded + first_wave * (1.0 - stranded / own_bytes).max(0.0)) / speed;
             if seconds > longest.seconds * (1.0 + 1e-9) {
-                longest = ScanTime { seconds, limit };
+                longest = ScanTime { seconds, limit, waves };
             }
         }
         longest

@@ -63,6 +63,25 @@ fn a_plan_forecasts_a_scan_or_the_users_workload() {
 }
 
 #[test]
+fn a_forecast_says_when_the_scan_is_too_short_for_its_formula() {
+    let scratch = folder();
+    let line = "plan --cluster short.csv";
+    for (size, is_short) in [("GB", true), ("TB", false)] {
+        let rows = format!(
+            "slow,3,/r1,20 {size},4 {size},2,2 GB,10 MB/s\nfast,3,/r1,20 {size},4 {size},4,4 GB,40 MB/s"
+        );
+        scratch.write(
+            "short.csv",
+            &format!("host,count,rack,capacity,used,cores,yarn_memory,disk_speed\n{rows}\n"),
+        );
+        assert_eq!(scratch.json(line)["forecast"]["few_waves"], is_short, "{size}");
+        if is_short {
+            scratch.run(line).exits(0).fits_100_columns().says("--workload");
+        }
+    }
+}
+
+#[test]
 fn labels_are_compared_with_none() {
     let scratch = folder();
     scratch.write("labels.csv", "host,label\nnew*,fast\n");
