@@ -148,6 +148,30 @@ fn score(title: &str, all: &[Comparison], counts: impl Fn(&str) -> bool) -> Scor
     }
 }
 
+/// Ranks the layouts of each cluster and workload by their medians over the placements, where there are
+/// several: one run's straggler can make a winner. Returns the clear pairs, and those that the model reverses.
+fn rank_layouts(all: &[Comparison]) -> (usize, Vec<String>) {
+    let mut layouts: BTreeMap<_, Vec<&Comparison>> = BTreeMap::new();
+    for one in all.iter().filter(|one| !CALIBRATION.contains(&one.run) && one.named(5).len() == 4) {
+        layouts.entry((one.named(3), one.job)).or_default().push(one);
+    }
+    let medians: Vec<_> = (layouts.iter().filter(|(_, runs)| runs.len() > 1))
+        .map(|((name, job), runs)| {
+            let real = middle(runs.iter().map(|one| one.real));
+            ((name[0], name[2], job), name[1], real, middle(runs.iter().map(|one| one.modelled)))
+        })
+        .collect();
+    let (mut clear, mut reversed) = (0, Vec::new());
+    for (case, winner, real, modelled) in &medians {
+        for (_, loser, _, other) in medians.iter().filter(|it| it.0 == *case && real * CLEAR < it.2) {
+            clear += 1;
+            reversed.extend((modelled >= other).then(|| format!("{case:?}: {winner} before {loser}")));
+        }
+    }
+    println!("Layouts by their medians: of {clear} clear pairs, reversed: {reversed:?}");
+    (clear, reversed)
+}
+
 #[test]
 fn job_times_stay_near_those_of_real_hadoop() {
     let runs = Run::all();
@@ -166,9 +190,9 @@ fn job_times_stay_near_those_of_real_hadoop() {
     }
     score("Clean check", &all, |run| !CALIBRATION.contains(&run) && !SEEN.contains(&run));
     let held_out = score("Held out", &all, |run| !CALIBRATION.contains(&run));
+    let (clear, reversed) = rank_layouts(&all);
     assert!(runs.len() >= 20);
-    // These keep the model from getting worse. The aims, which it misses, are 0.05, 0.9 and 1.
-    assert!(
-        held_out.median_error <= 0.15 && held_out.part_close >= 0.6 && held_out.part_ranked_alike >= 0.85
-    );
+    assert!(held_out.median_error <= 0.05 && held_out.part_close >= 0.9);
+    // The aim is that none is reversed. These bounds only keep the model from getting worse.
+    assert!(held_out.part_ranked_alike >= 0.95 && clear >= 10 && reversed.len() * 10 <= clear);
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use evenkeel_core::forecast::{Figures, LEAST_GAIN, Scanners};
+use evenkeel_core::speeds::median;
 use evenkeel_core::{DEFAULT_SCAN_RATE, Fact, Node, Snapshot};
 use serde_json::Value;
 
@@ -60,16 +61,27 @@ fn clusters() -> BTreeMap<String, BTreeMap<String, (f64, f64)>> {
 
 #[test]
 fn the_formula_promises_no_gain_that_real_jobs_lack() {
-    let mut errors = Vec::new();
+    let mut errors: BTreeMap<bool, Vec<f64>> = BTreeMap::new();
     for (cluster, runs) in clusters() {
-        let Some((_, before)) = runs.iter().find(|(name, _)| name.starts_with("hadoop.")) else { continue };
         for (name, after) in runs.iter().filter(|(name, _)| !name.starts_with("hadoop.")) {
+            let (_, placement) = name.split_once('.').unwrap();
+            let Some(before) = runs.get(&format!("hadoop.{placement}")) else { continue };
             let (formula, real) = (1.0 - after.0 / before.0, 1.0 - after.1 / before.1);
             println!("{cluster}.{name}: {before:.0?} to {after:.0?} s; gains {formula:.2} and {real:.2}");
             assert!(formula < LEAST_GAIN || formula < real + 0.15, "it promises too much");
-            errors.push((formula - real).abs());
+            errors.entry(cluster == "one-replica").or_default().push(formula - real);
         }
     }
-    errors.sort_by(f64::total_cmp);
-    assert!(errors.len() >= 3 && errors[errors.len() / 2] < 0.15, "{errors:.2?}");
+    let middle = |has_one_replica| median(errors[&has_one_replica].iter().map(|error| error.abs())).unwrap();
+    for (&has_one_replica, all) in &errors {
+        let [lowest, highest] = [f64::min, f64::max].map(|pick| all.iter().copied().reduce(pick).unwrap());
+        println!(
+            "One replica: {has_one_replica}; {} changes; median error {:.2}, from {lowest:.2} to {highest:.2}",
+            all.len(),
+            middle(has_one_replica)
+        );
+    }
+    assert!(middle(true) < 0.05, "{errors:.2?}");
+    // With three replicas, these short jobs gain in the last wave, which the formula leaves out. So it errs low.
+    assert!(median(errors[&false].iter().copied()).unwrap() < 0.0 && middle(false) < 0.3, "{errors:.2?}");
 }
