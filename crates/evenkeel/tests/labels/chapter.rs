@@ -13,7 +13,6 @@ const SET_UP: &str = "labels apply --queues A:40,B:30,C:30 --label X=cpu1,cpu2 -
                           --label Y=mem1,mem2 --share Y=A:50,B:50";
 
 #[test]
-#[ignore = "runs four jobs on a cluster of its own"]
 fn containers_land_as_the_example_says() -> Result<()> {
     let lab = &six_hosts().start()?;
     let (shell, judge) = (Shell::of(lab)?, Judge::of(lab, 0)?);

@@ -14,7 +14,6 @@ const APPLY: &str = "labels apply --queues default:80,extra:20 --label X=cpu1,cp
                      --label Y=mem1,mem2 --read-on X=/kept";
 
 #[test]
-#[ignore = "kills 13 runs on a cluster of its own"]
 fn each_is_reverted() -> Result<()> {
     let lab = &six_hosts().start()?;
     let (shell, judge) = (Shell::of(lab)?, Judge::of(lab, 0)?);

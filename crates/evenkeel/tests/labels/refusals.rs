@@ -33,7 +33,6 @@ pub fn change_nothing(lab: &Lab, shell: &Shell, judge: &Judge) -> Result<()> {
 }
 
 #[test]
-#[ignore = "starts four clusters"]
 fn clusters_that_cannot_use_labels_are_left_alone() -> Result<()> {
     let labelled = || Yarn::new().labels();
     let clusters = [
