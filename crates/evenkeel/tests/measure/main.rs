@@ -87,9 +87,18 @@ fn audit_log_gives_the_opens(lab: &Lab) -> Result<()> {
 }
 
 #[test]
-fn equal_secure_nodes_are_read_through_sasl_and_aes_and_nothing_moves() -> Result<()> {
+fn equal_secure_nodes_are_read_through_aes_and_nothing_moves() -> Result<()> {
+    equal_nodes_are_read_and_nothing_moves(Security { spnego: true, ..Security::new(Protection::Privacy) })
+}
+
+#[test]
+fn equal_secure_nodes_are_read_through_sasl_wrapping_and_nothing_moves() -> Result<()> {
+    equal_nodes_are_read_and_nothing_moves(Security::new(Protection::Integrity))
+}
+
+fn equal_nodes_are_read_and_nothing_moves(security: Security) -> Result<()> {
     let lab = Spec::new()
-        .secure(Security { spnego: true, ..Security::new(Protection::Privacy) })
+        .secure(security)
         .nodes(["a", "b", "c"].map(|name| Node::new(name, 16 * MIB).used(8 * MIB).set(THROTTLE, MIB)))
         .start()?;
     let shell = Shell::of(&lab)?;
