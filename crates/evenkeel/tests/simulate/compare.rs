@@ -72,7 +72,7 @@ fn a_forecast_says_when_the_scan_is_too_short_for_its_formula() {
         );
         scratch.write(
             "short.csv",
-            &format!("host,count,rack,capacity,used,cores,yarn_memory,disk_speed\n{rows}\n"),
+            format!("host,count,rack,capacity,used,cores,yarn_memory,disk_speed\n{rows}\n"),
         );
         assert_eq!(scratch.json(line)["forecast"]["few_waves"], is_short, "{size}");
         if is_short {
