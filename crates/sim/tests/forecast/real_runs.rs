@@ -59,29 +59,30 @@ fn clusters() -> BTreeMap<String, BTreeMap<String, (f64, f64)>> {
     clusters
 }
 
+/// The median of the errors' sizes. Prints their range too.
+fn usual_error(title: &str, errors: &[f64]) -> f64 {
+    let usual = median(errors.iter().map(|error| error.abs())).unwrap();
+    let [lowest, highest] = [f64::min, f64::max].map(|pick| errors.iter().copied().reduce(pick).unwrap());
+    println!("{title}: {} changes; median error {usual:.2}, from {lowest:.2} to {highest:.2}", errors.len());
+    usual
+}
+
 #[test]
 fn the_formula_promises_no_gain_that_real_jobs_lack() {
-    let mut errors: BTreeMap<bool, Vec<f64>> = BTreeMap::new();
+    let (mut one_replica, mut three_replicas) = (Vec::new(), Vec::new());
     for (cluster, runs) in clusters() {
+        let errors = if cluster == "one-replica" { &mut one_replica } else { &mut three_replicas };
         for (name, after) in runs.iter().filter(|(name, _)| !name.starts_with("hadoop.")) {
             let (_, placement) = name.split_once('.').unwrap();
             let Some(before) = runs.get(&format!("hadoop.{placement}")) else { continue };
             let (formula, real) = (1.0 - after.0 / before.0, 1.0 - after.1 / before.1);
             println!("{cluster}.{name}: {before:.0?} to {after:.0?} s; gains {formula:.2} and {real:.2}");
             assert!(formula < LEAST_GAIN || formula < real + 0.15, "it promises too much");
-            errors.entry(cluster == "one-replica").or_default().push(formula - real);
+            errors.push(formula - real);
         }
     }
-    let middle = |has_one_replica| median(errors[&has_one_replica].iter().map(|error| error.abs())).unwrap();
-    for (&has_one_replica, all) in &errors {
-        let [lowest, highest] = [f64::min, f64::max].map(|pick| all.iter().copied().reduce(pick).unwrap());
-        println!(
-            "One replica: {has_one_replica}; {} changes; median error {:.2}, from {lowest:.2} to {highest:.2}",
-            all.len(),
-            middle(has_one_replica)
-        );
-    }
-    assert!(middle(true) < 0.05, "{errors:.2?}");
+    assert!(usual_error("One replica", &one_replica) < 0.05, "{one_replica:.2?}");
+    assert!(usual_error("Three replicas", &three_replicas) < 0.3, "{three_replicas:.2?}");
     // With three replicas, these short jobs gain in the last wave, which the formula leaves out. So it errs low.
-    assert!(median(errors[&false].iter().copied()).unwrap() < 0.0 && middle(false) < 0.3, "{errors:.2?}");
+    assert!(median(three_replicas.iter().copied()).unwrap() < 0.0, "{three_replicas:.2?}");
 }
